@@ -1,0 +1,32 @@
+"""Fault diagnosis of rotating machines from vibration."""
+
+import importlib
+import os
+import platform
+from typing import TYPE_CHECKING, Any
+
+from fdkeras.errors import FdkerasError
+
+if TYPE_CHECKING:
+    from fdkeras import layers, models
+    from fdkeras.api import load, train
+    from fdkeras.diagnosis.diagnoser import Diagnoser
+
+__version__ = "0.1.0.dev0"
+__all__ = ["Diagnoser", "FdkerasError", "layers", "load", "models", "train"]
+
+_HOMES = {"train": "api", "load": "api", "Diagnoser": "diagnosis.diagnoser"}
+
+# TensorFlow leaves oneDNN off on CPUs without AVX-512, where it still halves the time of a training
+# step. TensorFlow reads this as it is imported.
+if platform.machine() in ("x86_64", "AMD64"):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
+def __getattr__(name: str) -> Any:
+    """Imports each public name on first use, because TensorFlow takes seconds to load."""
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"fdkeras.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"fdkeras.{name}")
+    raise AttributeError(f"module 'fdkeras' has no attribute {name!r}")

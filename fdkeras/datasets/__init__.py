@@ -1,0 +1,1 @@
+"""Sources become data sets, and data sets are split. Nothing here imports TensorFlow."""

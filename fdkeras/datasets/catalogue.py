@@ -1,0 +1,65 @@
+"""Finds a public data set's files, in the user's copy or by download."""
+
+import dataclasses
+import logging
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import pooch
+
+from fdkeras.datasets.manifest import Manifest
+from fdkeras.downloads import fetch
+from fdkeras.errors import FdkerasError
+from fdkeras.recordings.reading import Entry
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogue:
+    """A manifest whose paths are official file names below `url`, with their checksums where known."""
+
+    name: str
+    url: str
+    sample_rate_hz: float
+    entries: list[Entry]
+    sha256: dict[str, str]
+
+    def download(self) -> Manifest:
+        remedy = f"Try again, or pass --data_dir=FOLDER with your own copy of {self.name}."
+        folder = self.name.partition(":")[0]
+        paths = {
+            file: fetch(self.url + file, f"{folder}/{file}", sha256=self.sha256[file], remedy=remedy)
+            for file in (entry.path for entry in self.entries)
+        }
+        return self._manifest(paths)
+
+    def find_in(self, data_dir: Path) -> Manifest:
+        """Takes the files from anywhere below `data_dir`, and warns of those missing or changed."""
+        if not data_dir.is_dir():
+            raise FdkerasError(f"--data_dir={data_dir} is not a folder. Check the path.")
+        present = {path.name.lower(): path for path in sorted(data_dir.rglob("*"), reverse=True)}
+        names = {entry.path: PurePosixPath(entry.path).name.lower() for entry in self.entries}
+        paths = {file: present[name] for file, name in names.items() if name in present}
+        missing = tuple(file for file in names if file not in paths)
+        found_labels = {entry.label for entry in self.entries if entry.path in paths}
+        if empty := [entry for entry in self.entries if entry.label not in found_labels]:
+            files = [entry.path for entry in empty if entry.label == empty[0].label]
+            raise FdkerasError(
+                f"{data_dir} has no file of class {empty[0].label}. "
+                f"Add at least one of {', '.join(files[:4])}, under that name."
+            )
+        differing = tuple(
+            file
+            for file, path in paths.items()
+            if file in self.sha256 and pooch.file_hash(path) != self.sha256[file]
+        )
+        if missing:
+            _log.warning("Missing from %s: %s", data_dir, ", ".join(missing))
+        if differing:
+            _log.warning("Not the official files, by checksum: %s", ", ".join(differing))
+        return dataclasses.replace(self._manifest(paths), missing_files=missing, differing_files=differing)
+
+    def _manifest(self, paths: dict[str, Path]) -> Manifest:
+        entries = [dataclasses.replace(e, path=str(paths[e.path])) for e in self.entries if e.path in paths]
+        return Manifest(name=self.name, entries=entries, resample_to_hz=self.sample_rate_hz)

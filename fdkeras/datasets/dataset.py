@@ -1,0 +1,134 @@
+"""Labelled recordings at one sample rate, checked and ready to split."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from fdkeras.datasets.manifest import Manifest
+from fdkeras.errors import FdkerasError, check_positive
+from fdkeras.recordings.channels import ChannelChoice
+from fdkeras.recordings.reading import read_recording
+from fdkeras.recordings.recording import Recording
+
+_log = logging.getLogger(__name__)
+_MOST_NAMED = 20
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    manifest: Manifest
+    recordings: list[Recording]
+    lowest_rate_hz: float  # Before resampling.
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({str(recording.label) for recording in self.recordings})
+
+    @property
+    def sample_rate_hz(self) -> float:
+        return self.recordings[0].sample_rate_hz
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """The channels' names where all recordings agree on them, else their numbers."""
+        first = self.recordings[0].channels
+        agree = all(recording.channels == first for recording in self.recordings)
+        return first if agree else tuple(str(number) for number in range(len(first)))
+
+
+def load_dataset(
+    manifest: Manifest,
+    *,
+    sample_rate_hz: float | None = None,
+    rpm: float | None = None,
+    channel: ChannelChoice = None,
+    resample_to_hz: float | None = None,
+) -> Dataset:
+    check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm, resample_to_hz=resample_to_hz)
+    check_labelled(manifest)
+    if len(labels := {entry.label for entry in manifest.entries}) < 2:
+        raise FdkerasError(
+            f"{manifest.name} has only one class, {labels.pop()}. Add recordings of at least one more."
+        )
+    recordings = for_all(
+        manifest.entries,
+        lambda entry: read_recording(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel),
+    )
+    _check_copies_agree(recordings)
+    recordings = _in_one_channel_order(recordings)
+    lowest_hz = min(recording.sample_rate_hz for recording in recordings)
+    rate_hz = resample_to_hz or manifest.resample_to_hz or _common_rate(recordings, lowest_hz)
+    if lowest_hz < rate_hz and any(recording.sample_rate_hz > lowest_hz for recording in recordings):
+        _log.warning(
+            "Recordings at %g Hz lack the others' upper band, which can give a class away.", lowest_hz
+        )
+    for at, recording in enumerate(recordings):  # In place, so that each original is freed in turn.
+        recordings[at] = recording.resampled(float(rate_hz))
+    return Dataset(manifest=manifest, recordings=recordings, lowest_rate_hz=lowest_hz)
+
+
+def check_labelled(manifest: Manifest) -> None:
+    if unlabelled := [entry.path for entry in manifest.entries if entry.label is None]:
+        raise FdkerasError(
+            f"There is no label for {_some(unlabelled)}. Give each recording a label in the manifest, or "
+            "move it into a subfolder named after its label. To use a manifest, pass its path as --data."
+        )
+
+
+def for_all(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
+    """Applies `action` to every item, and raises one error that lists all those it refused."""
+    results, problems = [], []
+    for item in items:
+        try:
+            results.append(action(item))
+        except FdkerasError as error:
+            problems.append(str(error))
+    if len(problems) > 1:
+        raise FdkerasError(f"{len(problems)} recordings can't be used:\n  " + _some(problems, "\n  "))
+    if problems:
+        raise FdkerasError(problems[0])
+    return results
+
+
+def _common_rate(recordings: list[Recording], lowest_hz: float) -> float:
+    slowest = [recording.name for recording in recordings if recording.sample_rate_hz == lowest_hz]
+    if 2 * len(slowest) < len(recordings):
+        raise FdkerasError(
+            f"Only {len(slowest)} of {len(recordings)} recordings are as slow as {lowest_hz:g} Hz: "
+            f"{_some(slowest)}. Leave them out, or bring all down with --resample_to_hz={lowest_hz:g}."
+        )
+    return lowest_hz
+
+
+def _check_copies_agree(recordings: list[Recording]) -> None:
+    first_with: dict[str, Recording] = {}
+    for recording in recordings:
+        twin = first_with.setdefault(recording.digest, recording)
+        if (twin.label, twin.sample_rate_hz) != (recording.label, recording.sample_rate_hz):
+            raise FdkerasError(
+                f"{twin.name} and {recording.name} hold the same samples, with different labels or rates. "
+                "Remove the wrong one."
+            )
+
+
+def _in_one_channel_order(recordings: list[Recording]) -> list[Recording]:
+    first = recordings[0]
+    for at, recording in enumerate(recordings):
+        if len(recording.channels) != len(first.channels):
+            raise FdkerasError(
+                f"{first.name} has {len(first.channels)} channels and {recording.name} has "
+                f"{len(recording.channels)}. Choose as many from each with --channel."
+            )
+        if recording.channels != first.channels and set(recording.channels) == set(first.channels):
+            order = [recording.channels.index(name) for name in first.channels]
+            recordings[at] = replace(recording, samples=recording.samples[:, order], channels=first.channels)
+    return recordings
+
+
+def _some(names: list[str], separator: str = ", ") -> str:
+    more = [f"and {len(names) - _MOST_NAMED} more"] if len(names) > _MOST_NAMED else []
+    return separator.join(names[:_MOST_NAMED] + more)

@@ -1,0 +1,48 @@
+"""What the papers' experiments do to their data: fixed halves, added noise and thinned classes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fdkeras.datasets.dataset import for_all
+from fdkeras.datasets.splits import Split
+from fdkeras.datasets.windows import Segment, Windows
+from fdkeras.recordings.checks import check_length
+from fdkeras.recordings.recording import Recording
+
+
+def halves(recordings: list[Recording], *, window: int, windows: int) -> Split:
+    """The LiteFormer paper's split: so many `windows` from each half, the first half for training."""
+    for_all(recordings, lambda recording: check_length(recording, 2 * window))
+    middles = [(recording, len(recording.samples) // 2) for recording in recordings]
+    return Split(
+        train=[Segment(recording, 0, middle, windows) for recording, middle in middles],
+        validation=[],
+        test=[Segment(recording, middle, len(recording.samples), windows) for recording, middle in middles],
+        kinds={str(recording.label): "halves" for recording in recordings},
+    )
+
+
+def with_noise(segments: list[Segment], *, window: int, snr_db: float, rng: np.random.Generator) -> list[Segment]:
+    """Each segment's windows end to end, each with its own white noise, `snr_db` below its own power."""
+    noisy = []
+    for segment in segments:
+        clean, source = Windows.tile([segment], window).cut(), segment.recording
+        level = clean.std(axis=1, keepdims=True) * 10 ** (-snr_db / 20)
+        samples = np.concatenate(clean + level * rng.standard_normal(clean.shape, np.float32))
+        digest = f"{source.digest} from {segment.start} at {snr_db:g} dB"
+        noisy.append(Segment.whole(replace(source, samples=samples, digest=digest)))
+    return noisy
+
+
+def thinned(
+    segments: list[Segment], *, window: int, shares: Mapping[str, float], rng: np.random.Generator
+) -> list[Segment]:
+    """Keeps a random share of each class's windows, and at least one. Classes not named stay whole."""
+    kept = []
+    for label in sorted({segment.label for segment in segments}):
+        clips = [clip for segment in segments if segment.label == label for clip in segment.clips(window)]
+        count = max(1, round(shares.get(label, 1) * len(clips)))
+        kept += [clips[at] for at in sorted(rng.choice(len(clips), count, replace=False))]
+    return kept

@@ -1,0 +1,39 @@
+"""Turns what `--data` names into a manifest."""
+
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from fdkeras.datasets import cwru, demo
+from fdkeras.datasets.catalogue import Catalogue
+from fdkeras.datasets.manifest import Manifest, read_manifest, scan_folder
+from fdkeras.errors import FdkerasError
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | Manifest
+
+CATALOGUES: dict[str, Callable[[str], Catalogue]] = {"cwru": cwru.catalogue}
+
+_log = logging.getLogger(__name__)
+
+
+def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
+    """A built-in name wins over a folder of that name, which `./name` or a `Path` still reaches."""
+    if isinstance(source, str) and (catalogue := CATALOGUES.get(source.partition(":")[0])):
+        public = catalogue(source)
+        return public.download() if data_dir is None else public.find_in(Path(data_dir).expanduser())
+    if data_dir is not None:
+        raise FdkerasError(f"--data_dir goes with {', '.join(CATALOGUES)}. Pass your own folder as --data.")
+    if isinstance(source, Manifest):
+        return source
+    if source == "demo":
+        _log.warning("The demo data is simulated. Its results say nothing about real machines.")
+        return demo.manifest()
+    path = Path(source).expanduser()
+    if not source or not path.exists():
+        raise FdkerasError(
+            f"There is no data at {str(source)!r}. Set --data to a manifest, a folder with a subfolder for "
+            f"each label, or one of: demo, {', '.join(CATALOGUES)}."
+        )
+    return scan_folder(path) if path.is_dir() else read_manifest(path)

@@ -1,0 +1,1 @@
+"""The run folder, the loaded diagnoser, and its scores and verdicts."""

@@ -1,0 +1,177 @@
+"""A trained run, ready to use."""
+
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from fdkeras.datasets.dataset import check_labelled, for_all
+from fdkeras.datasets.manifest import Manifest
+from fdkeras.datasets.sources import PathLike, Source, open_source
+from fdkeras.datasets.windows import Segment, Windows
+from fdkeras.diagnosis.run import Run
+from fdkeras.diagnosis.run_folder import save_run
+from fdkeras.diagnosis.scores import score
+from fdkeras.diagnosis.verdict import Prediction, judge, judge_windows
+from fdkeras.errors import BadSignalError, FdkerasError, check_positive
+from fdkeras.recordings.channels import ChannelChoice
+from fdkeras.recordings.checks import check_length, flat_windows
+from fdkeras.recordings.contents import Contents
+from fdkeras.recordings.reading import Entry, read_recording
+from fdkeras.recordings.recording import Recording
+from fdkeras.training.inference import Runner
+
+_log = logging.getLogger(__name__)
+_NEW_RECORDINGS = {
+    "name": "new recordings",
+    "caveat": "Training never had these samples, but this doesn't prove that they come from other bearings "
+    "or machines.",
+}
+
+
+class Diagnoser:
+    """`model` is the float32 Keras model, from raw windows to logits, and `run` is what run.json holds.
+
+    Wherever a method takes `sample_rate_hz`, `rpm` and `channel`, they fill what files and manifests
+    leave open.
+    """
+
+    def __init__(self, model: keras.Model, run: Run) -> None:
+        self.model = model
+        self.run = run
+        self._logits = Runner(model)
+
+    @property
+    def labels(self) -> list[str]:
+        return self.run.labels
+
+    def predict(
+        self,
+        recording: PathLike | ArrayLike,
+        *,
+        sample_rate_hz: float | None = None,
+        rpm: float | None = None,
+        channel: ChannelChoice = None,
+    ) -> Prediction:
+        """Diagnoses a file, or an array of (samples,) or (samples, channels)."""
+        if isinstance(recording, str | os.PathLike):
+            entry = Entry(path=os.fspath(recording))
+        else:
+            entry = Entry(path="array", contents=lambda: Contents.of_array(np.asarray(recording)))
+        try:
+            return self._predict(self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
+        except BadSignalError as error:
+            return self._refusal(entry, error)
+
+    def predict_all(
+        self,
+        data: Source | Iterable[PathLike],
+        *,
+        data_dir: PathLike | None = None,
+        sample_rate_hz: float | None = None,
+        rpm: float | None = None,
+        channel: ChannelChoice = None,
+    ) -> Iterator[Prediction]:
+        """Diagnoses a source or a list of files. One that can't be used is a `bad_signal`, and stops no other."""
+        check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
+        if not isinstance(data, str | os.PathLike | Manifest):
+            data = Manifest(name="files", entries=[Entry(path=os.fspath(path)) for path in data])
+        manifest = open_source(data, data_dir)
+        for entry in manifest.entries:
+            try:
+                found = self._predict(self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
+            except FdkerasError as error:
+                found = self._refusal(entry, error)
+            yield replace(found, simulated=found.simulated or manifest.simulated)
+
+    def evaluate(
+        self,
+        data: Source,
+        *,
+        data_dir: PathLike | None = None,
+        sample_rate_hz: float | None = None,
+        rpm: float | None = None,
+        channel: ChannelChoice = None,
+    ) -> dict[str, Any]:
+        """Scores labelled recordings, leaving out whatever training fitted or watched."""
+        manifest = open_source(data, data_dir)
+        check_labelled(manifest)
+        if unknown := sorted({str(entry.label) for entry in manifest.entries} - set(self.labels)):
+            raise FdkerasError(
+                f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
+                f"Rename or remove them. The run knows: {', '.join(self.labels)}."
+            )
+        read = partial(self._read, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
+        recordings = for_all(manifest.entries, read)
+        segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
+        if not segments:
+            raise FdkerasError(f"Training used all of {manifest.name}, so a score would mislead. Pass other data.")
+        whole = {segment.recording for segment in segments if segment.length == len(segment.recording.samples)}
+        if left_out := [recording.name for recording in recordings if recording not in whole]:
+            _log.warning("Left out what training used: all or part of %d recordings.", len(left_out))
+        known = {row["sha256"] for row in self.run.data["recordings"]}
+        split = self.run.split if any(s.recording.digest in known for s in segments) else _NEW_RECORDINGS
+        return self.score(segments) | {
+            "split": {"name": split["name"], "caveat": split["caveat"]},
+            "left_out": left_out,
+            "simulated": self.run.simulated or manifest.simulated,
+        }
+
+    def score(self, segments: list[Segment]) -> dict[str, Any]:
+        """Scores segments that are at the run's rate, whether or not training had them."""
+        windows = Windows.tile(segments, self.run.window)
+        return score(windows, self._probabilities(windows), self.labels)
+
+    def save(self, out: PathLike, *, overwrite: bool = False) -> None:
+        save_run(Path(out).expanduser(), self.model, self.run, overwrite=overwrite)
+
+    def _probabilities(self, windows: Windows) -> np.ndarray:
+        return special.softmax(self._logits(windows), axis=1)
+
+    def _read(self, entry: Entry, **gaps: Any) -> Recording:
+        run = self.run
+        recording = read_recording(entry, trained_on=run.channels, **gaps)
+        if len(recording.channels) != len(run.channels):
+            raise FdkerasError(
+                f"{entry.path}: the run takes {len(run.channels)} channels, not {len(recording.channels)}. "
+                "Choose that many with --channel."
+            )
+        if recording.sample_rate_hz < run.lowest_rate_hz * 0.99:
+            raise FdkerasError(
+                f"{entry.path}: at {recording.sample_rate_hz:g} Hz it lacks the band that this run reads. "
+                f"Record at {run.lowest_rate_hz:g} Hz or more, or train with "
+                f"--resample_to_hz={recording.sample_rate_hz:g}."
+            )
+        recording = recording.resampled(run.sample_rate_hz)
+        check_length(recording, run.window)
+        return recording
+
+    def _predict(self, recording: Recording) -> Prediction:
+        run = self.run
+        windows = Windows.tile([Segment.whole(recording)], run.window)
+        probabilities = self._probabilities(windows)
+        signs: dict[str, Any] = {
+            "flat": flat_windows(recording.samples, run.window),
+            "clipped": recording.clipped,
+            "window_s": run.window / run.sample_rate_hz,
+        }
+        return Prediction(
+            path=recording.name,
+            level_db=20 * math.log10(recording.rms / run.training_rms),
+            simulated=run.simulated,
+            windows=judge_windows(probabilities, self.labels, **signs),
+            **vars(judge(probabilities, self.labels, **signs)),
+        )
+
+    def _refusal(self, entry: Entry, error: FdkerasError) -> Prediction:
+        reason = str(error).removeprefix(f"{entry.path}: ")
+        return Prediction(path=entry.path, status="bad_signal", reason=reason, simulated=self.run.simulated)

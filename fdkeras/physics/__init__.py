@@ -1,0 +1,1 @@
+"""What bearings do, and a simulator of it. Nothing here imports TensorFlow."""

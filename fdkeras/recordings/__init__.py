@@ -1,0 +1,1 @@
+"""Files and arrays become checked recordings. Nothing here imports TensorFlow."""

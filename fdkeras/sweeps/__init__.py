@@ -1,0 +1,1 @@
+"""Many runs, in local worker processes or on a Dask cluster."""

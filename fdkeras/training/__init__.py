@@ -1,0 +1,1 @@
+"""Recipes, input pipelines, precision and fitting."""

@@ -1,0 +1,108 @@
+"""The one training loop."""
+
+import logging
+import time
+from dataclasses import dataclass
+from math import prod
+
+import keras
+import numpy as np
+
+from fdkeras.datasets.splits import Split
+from fdkeras.datasets.windows import Windows
+from fdkeras.errors import FdkerasError
+from fdkeras.layers import FeatureScaling
+from fdkeras.models import marks
+from fdkeras.training.inference import Runner
+from fdkeras.training.optimizer import make_optimizer
+from fdkeras.training.pipeline import Examples, ordered_batches, training_batches
+from fdkeras.training.recipes import Recipe
+
+_MOST_CACHED_WINDOWS = 2000
+_MOST_CACHED_BYTES = 200_000_000
+_MOST_MONITORED_WINDOWS = 128
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Loss and accuracy by epoch, and the seconds spent on frozen features and on learning."""
+
+    history: dict[str, list[float]]
+    features_s: float
+    learning_s: float
+
+
+def fit(
+    model: keras.Model, split: Split, labels: list[str], recipe: Recipe, *, policy: str, seed: int
+) -> Fit:
+    """Trains `model` in place. The validation side is only watched, and the test side is not touched."""
+    started = time.perf_counter()
+    length, rng = model.input_shape[1], np.random.default_rng(seed)
+    if recipe.steps_per_epoch:
+        train = Windows.draw(
+            split.train, length, recipe.epochs * recipe.steps_per_epoch * recipe.batch_size, rng
+        )
+    else:
+        train = Windows.tile(split.train, length)
+    sides = [train]
+    if split.validation:
+        sides.append(Windows.tile(split.validation, length).at_most(_MOST_MONITORED_WINDOWS))
+
+    learner, frozen = model, None
+    if any(layer.name == marks.FROZEN for layer in model.layers):
+        learner, frozen = marks.after(model, marks.FROZEN), Runner(marks.up_to(model, marks.FROZEN))
+        room = min(_MOST_CACHED_WINDOWS, _MOST_CACHED_BYTES // (4 * prod(learner.input_shape[1:])))
+        sides[0] = train[:room].distinct() if recipe.steps_per_epoch else train.at_most(room)
+    examples, *watched = (_examples(side, labels, frozen, recipe.class_weights) for side in sides)
+    _adapt_scaling(model, examples)
+    cached = time.perf_counter()
+
+    batch_size = min(recipe.batch_size, len(examples))
+    steps = recipe.steps_per_epoch or len(examples) // batch_size
+    compile_for_training(learner, recipe, steps_per_epoch=steps, policy=policy)
+    history = learner.fit(
+        training_batches(examples, batch_size=batch_size, augmented=recipe.augment and not frozen, seed=seed),
+        validation_data=ordered_batches(watched[0], batch_size=64) if watched else None,
+        epochs=recipe.epochs,
+        steps_per_epoch=steps,
+        shuffle=False,
+        verbose=0,
+        callbacks=[_Progress()],
+    )
+    return Fit(history.history, features_s=cached - started, learning_s=time.perf_counter() - cached)
+
+
+def compile_for_training(model: keras.Model, recipe: Recipe, *, steps_per_epoch: int, policy: str) -> None:
+    model.compile(
+        optimizer=make_optimizer(recipe, steps_per_epoch, policy),
+        loss=keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=recipe.label_smoothing),
+        metrics=[keras.metrics.CategoricalAccuracy("accuracy")],
+    )
+
+
+def _examples(windows: Windows, labels: list[str], frozen: Runner | None, balanced: bool) -> Examples:
+    classes = windows.classes(labels)
+    counts = np.bincount(classes)
+    weights = (
+        len(classes) / (np.count_nonzero(counts) * counts[classes]) if balanced else np.ones(len(classes))
+    )
+    inputs = frozen(windows).__getitem__ if frozen else lambda at: windows[at].cut()
+    return Examples(inputs, np.eye(len(labels), dtype=np.float32)[classes], weights.astype(np.float32))
+
+
+def _adapt_scaling(model: keras.Model, frozen_features: Examples) -> None:
+    for layer in model.layers:
+        if isinstance(layer, FeatureScaling):
+            before = keras.Model(model.get_layer(marks.FROZEN).output, layer.input)
+            batches = np.array_split(np.arange(len(frozen_features)), -(-len(frozen_features) // 64))
+            layer.adapt(np.concatenate([before(frozen_features.inputs(at)) for at in batches]))
+
+
+class _Progress(keras.callbacks.Callback):
+    def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
+        if not np.isfinite(logs["loss"]):
+            raise FdkerasError("Training diverged: the loss is not finite. Try --precision=float32.")
+        watched = f", validation accuracy {logs['val_accuracy']:.1%}" if "val_accuracy" in logs else ""
+        _log.info("Epoch %d of %d: loss %.3f%s", epoch + 1, self.params["epochs"], logs["loss"], watched)

@@ -1,0 +1,64 @@
+"""How each family of models is trained: our way, and its paper's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from fdkeras.errors import check_choice
+from fdkeras.models.presets import find_preset
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Settings for Adam. The last epoch's weights are kept, so no held-out data chooses anything.
+
+    Attributes:
+        steps_per_epoch: With it, windows are drawn at random offsets, equally often from each class.
+            Without it, an epoch is one pass over fixed windows.
+        schedule: "one_cycle" warms up and then follows a cosine; "cosine_by_epoch" is PyTorch's annealing.
+        class_weights: Whether the loss makes up for unequal counts of windows.
+        options: The model's options that belong to this recipe.
+    """
+
+    epochs: int
+    learning_rate: float
+    batch_size: int = 32
+    steps_per_epoch: int | None = None
+    schedule: Literal["constant", "cosine_by_epoch", "one_cycle"] = "one_cycle"
+    label_smoothing: float = 0.0
+    class_weights: bool = False
+    augment: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+_FROM_SCRATCH = Recipe(
+    epochs=10, steps_per_epoch=70, learning_rate=3e-3, label_smoothing=0.05, class_weights=True, augment=True
+)
+_LITEFORMER_PAPER = Recipe(epochs=30, learning_rate=1e-3, schedule="cosine_by_epoch")
+
+RECIPES = {
+    "transformer": {"default": _FROM_SCRATCH, "paper": _LITEFORMER_PAPER},
+    "cnn": {"default": _FROM_SCRATCH, "paper": replace(_LITEFORMER_PAPER, learning_rate=1e-2)},
+    "mscnn": {
+        "default": replace(_FROM_SCRATCH, learning_rate=1e-3),
+        "paper": replace(_LITEFORMER_PAPER, epochs=50),
+    },
+    "yamnet": {
+        "default": Recipe(
+            epochs=10, steps_per_epoch=40, batch_size=64, learning_rate=3e-3, class_weights=True
+        ),
+        "paper": Recipe(
+            epochs=40,
+            batch_size=64,
+            learning_rate=3e-4,
+            schedule="constant",
+            options={"depth": 14, "dropout": 0.0, "paper_scaling": True},
+        ),
+    },
+}
+
+
+def find_recipe(model: str, recipe: str) -> Recipe:
+    recipes = RECIPES[find_preset(model).recipes]
+    check_choice("recipe", recipe, recipes)
+    return recipes[recipe]
