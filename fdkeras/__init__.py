@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from fdkeras.errors import FdkerasError
 
 if TYPE_CHECKING:
-    from fdkeras import layers, models
+    from fdkeras import export, layers, models
     from fdkeras.api import load, train
     from fdkeras.diagnosis.diagnoser import Diagnoser
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Diagnoser", "FdkerasError", "layers", "load", "models", "train"]
+__all__ = ["Diagnoser", "FdkerasError", "export", "layers", "load", "models", "train"]
 
 _HOMES = {"train": "api", "load": "api", "Diagnoser": "diagnosis.diagnoser"}
 

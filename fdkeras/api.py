@@ -53,7 +53,9 @@ def train(
     """
     if out is not None:
         check_destination(Path(out).expanduser(), overwrite=overwrite, contents=run_folder.CONTENTS)
-    changes = {name: value for name, value in [("epochs", epochs), ("batch_size", batch_size)] if value is not None}
+    changes = {
+        name: value for name, value in [("epochs", epochs), ("batch_size", batch_size)] if value is not None
+    }
     plan = make_plan(
         model, recipe=recipe, changes=changes, options=options, seed=seed, precision=precision, yamnet=yamnet
     )

@@ -1,8 +1,10 @@
 """Finds a public data set's files, in the user's copy or by download."""
 
+import csv
 import dataclasses
 import logging
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path, PurePosixPath
 
 import pooch
@@ -17,15 +19,21 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Catalogue:
-    """A manifest whose paths are official file names below `url`, with their checksums where known."""
+    """A manifest whose paths are official file names below `url`, with their checksums where known.
+
+    A set whose files can't be downloaded one by one has no `url`, and says in `how_to_get` what to do.
+    """
 
     name: str
-    url: str
+    url: str | None
     sample_rate_hz: float
     entries: list[Entry]
     sha256: dict[str, str]
+    how_to_get: str = ""
 
     def download(self) -> Manifest:
+        if self.url is None:
+            raise FdkerasError(f"{self.name} needs --data_dir=FOLDER with your own copy. {self.how_to_get}")
         remedy = f"Try again, or pass --data_dir=FOLDER with your own copy of {self.name}."
         folder = self.name.partition(":")[0]
         paths = {
@@ -38,8 +46,8 @@ class Catalogue:
         """Takes the files from anywhere below `data_dir`, and warns of those missing or changed."""
         if not data_dir.is_dir():
             raise FdkerasError(f"--data_dir={data_dir} is not a folder. Check the path.")
-        present = {path.name.lower(): path for path in sorted(data_dir.rglob("*"), reverse=True)}
-        names = {entry.path: PurePosixPath(entry.path).name.lower() for entry in self.entries}
+        present = {path.name: path for path in sorted(data_dir.rglob("*"), reverse=True)}
+        names = {entry.path: PurePosixPath(entry.path).name for entry in self.entries}
         paths = {file: present[name] for file, name in names.items() if name in present}
         missing = tuple(file for file in names if file not in paths)
         found_labels = {entry.label for entry in self.entries if entry.path in paths}
@@ -63,3 +71,8 @@ class Catalogue:
     def _manifest(self, paths: dict[str, Path]) -> Manifest:
         entries = [dataclasses.replace(e, path=str(paths[e.path])) for e in self.entries if e.path in paths]
         return Manifest(name=self.name, entries=entries, resample_to_hz=self.sample_rate_hz)
+
+
+def read_table(name: str) -> list[dict[str, str]]:
+    """The rows of a CSV file that comes with this package."""
+    return list(csv.DictReader(resources.files(__package__).joinpath(name).read_text().splitlines()))

@@ -1,9 +1,6 @@
 """Case Western Reserve University's bearing records: drive-end faults, read at the drive end."""
 
-import csv
-from importlib import resources
-
-from fdkeras.datasets.catalogue import Catalogue
+from fdkeras.datasets.catalogue import Catalogue, read_table
 from fdkeras.errors import check_choice
 from fdkeras.recordings.reading import Entry
 
@@ -19,7 +16,7 @@ _FAULT_LABELS = {
 
 def catalogue(name: str) -> Catalogue:
     check_choice("CWRU labelling", name, _FAULT_LABELS)
-    table = csv.DictReader(resources.files(__package__).joinpath("cwru.csv").read_text().splitlines())
+    table = read_table("cwru.csv")
     rows = {f"{row['record']}.mat": row for row in table if name != "cwru" or row["mils"] != "028"}
     entries = [
         Entry(

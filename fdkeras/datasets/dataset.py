@@ -54,6 +54,9 @@ def load_dataset(
         raise FdkerasError(
             f"{manifest.name} has only one class, {labels.pop()}. Add recordings of at least one more."
         )
+    for flag, value in [("sample_rate_hz", sample_rate_hz), ("rpm", rpm), ("channel", channel)]:
+        if value is not None and all(getattr(entry, flag) is not None for entry in manifest.entries):
+            _log.warning("--%s has no effect: %s gives it for every recording.", flag, manifest.name)
     recordings = for_all(
         manifest.entries,
         lambda entry: read_recording(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel),

@@ -24,7 +24,9 @@ def halves(recordings: list[Recording], *, window: int, windows: int) -> Split:
     )
 
 
-def with_noise(segments: list[Segment], *, window: int, snr_db: float, rng: np.random.Generator) -> list[Segment]:
+def with_noise(
+    segments: list[Segment], *, window: int, snr_db: float, rng: np.random.Generator
+) -> list[Segment]:
     """Each segment's windows end to end, each with its own white noise, `snr_db` below its own power."""
     noisy = []
     for segment in segments:

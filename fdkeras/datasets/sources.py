@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from fdkeras.datasets import cwru, demo
+from fdkeras.datasets import bearing_datasets, cwru, demo, paderborn, seu
 from fdkeras.datasets.catalogue import Catalogue
 from fdkeras.datasets.manifest import Manifest, read_manifest, scan_folder
 from fdkeras.errors import FdkerasError
@@ -13,7 +13,11 @@ from fdkeras.errors import FdkerasError
 PathLike = str | os.PathLike[str]
 Source = PathLike | Manifest
 
-CATALOGUES: dict[str, Callable[[str], Catalogue]] = {"cwru": cwru.catalogue}
+CATALOGUES: dict[str, Callable[[str], Catalogue]] = {
+    "cwru": cwru.catalogue,
+    "paderborn": paderborn.catalogue,
+    "seu": seu.catalogue,
+}
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +27,8 @@ def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
     if isinstance(source, str) and (catalogue := CATALOGUES.get(source.partition(":")[0])):
         public = catalogue(source)
         return public.download() if data_dir is None else public.find_in(Path(data_dir).expanduser())
+    if isinstance(source, str) and source.startswith(bearing_datasets.PREFIX):
+        return bearing_datasets.manifest(source, data_dir)
     if data_dir is not None:
         raise FdkerasError(f"--data_dir goes with {', '.join(CATALOGUES)}. Pass your own folder as --data.")
     if isinstance(source, Manifest):
@@ -34,6 +40,6 @@ def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
     if not source or not path.exists():
         raise FdkerasError(
             f"There is no data at {str(source)!r}. Set --data to a manifest, a folder with a subfolder for "
-            f"each label, or one of: demo, {', '.join(CATALOGUES)}."
+            f"each label, or one of: demo, {', '.join(CATALOGUES)}, {bearing_datasets.PREFIX}NAME."
         )
     return scan_folder(path) if path.is_dir() else read_manifest(path)

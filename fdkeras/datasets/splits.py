@@ -13,7 +13,8 @@ from fdkeras.recordings.recording import Recording
 
 # What a score under each kind of split does not prove, from the weakest kind to the strongest.
 CAVEATS = {
-    "random": "Test clips lie between training clips of the same recordings, so this says little about new ones.",
+    "random": "Test clips lie between training clips of the same recordings, so this says little "
+    "about new recordings.",
     "halves": "Test windows come from the second half of the training recordings, so this doesn't prove "
     "that it holds on another recording.",
     "time": "Test windows come from the end of the training recordings, so this doesn't prove that it "
@@ -69,7 +70,8 @@ def split_recordings(recordings: list[Recording], *, window: int, kind: str = "a
     rest, test, kinds = _hold_out(segments, test_kinds, 0.1 if kind == "random" else 0.2, window, rng)
     if lacking := sorted({segment.label for segment in segments} - set(kinds)):
         raise FdkerasError(
-            f"Can't split class {', '.join(lacking)} by {test_kinds[-1]}: that needs {_NEEDS[test_kinds[-1]]}. "
+            f"Can't split class {', '.join(lacking)} by {test_kinds[-1]}: "
+            f"that needs {_NEEDS[test_kinds[-1]]}. "
             + ("Record more." if kind == "auto" else "Add that, or leave --split out.")
         )
     weaker = () if kind in ("auto", "time", "random") else ("recording", "time")
@@ -99,7 +101,7 @@ def _hold_out(
 
 
 def _units(segments: list[Segment], kind: str) -> list[list[Segment]]:
-    """Gathers the segments that must stay together: copies, one file's channels, and one group or condition."""
+    """Gathers what must stay together: copies, one file's channels, and one group or condition."""
     ties: list[Callable[[Segment], Hashable]] = [
         lambda segment: (segment.recording.digest, segment.start),
         lambda segment: (segment.recording.name, segment.start),

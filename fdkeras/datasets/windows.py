@@ -66,7 +66,7 @@ class Windows:
         shares = [segment.length / class_length[segment.label] / len(class_length) for segment in segments]
         owners = rng.choice(len(segments), count, p=shares)
         first, last = np.array([(segment.start, segment.stop - length) for segment in segments])[owners].T
-        return cls(segments, length, owners, rng.integers(first, last, endpoint=True))
+        return cls(segments, length, owners, rng.integers(first, last, count, endpoint=True))
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -81,14 +81,16 @@ class Diagnoser:
         rpm: float | None = None,
         channel: ChannelChoice = None,
     ) -> Iterator[Prediction]:
-        """Diagnoses a source or a list of files. One that can't be used is a `bad_signal`, and stops no other."""
+        """Diagnoses a source or a list of files. An unusable one is a `bad_signal`, and stops no other."""
         check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
         if not isinstance(data, str | os.PathLike | Manifest):
             data = Manifest(name="files", entries=[Entry(path=os.fspath(path)) for path in data])
         manifest = open_source(data, data_dir)
         for entry in manifest.entries:
             try:
-                found = self._predict(self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
+                found = self._predict(
+                    self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
+                )
             except FdkerasError as error:
                 found = self._refusal(entry, error)
             yield replace(found, simulated=found.simulated or manifest.simulated)
@@ -114,8 +116,12 @@ class Diagnoser:
         recordings = for_all(manifest.entries, read)
         segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
         if not segments:
-            raise FdkerasError(f"Training used all of {manifest.name}, so a score would mislead. Pass other data.")
-        whole = {segment.recording for segment in segments if segment.length == len(segment.recording.samples)}
+            raise FdkerasError(
+                f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
+            )
+        whole = {
+            segment.recording for segment in segments if segment.length == len(segment.recording.samples)
+        }
         if left_out := [recording.name for recording in recordings if recording not in whole]:
             _log.warning("Left out what training used: all or part of %d recordings.", len(left_out))
         known = {row["sha256"] for row in self.run.data["recordings"]}

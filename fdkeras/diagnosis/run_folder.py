@@ -26,7 +26,9 @@ def save_run(out: Path, model: keras.Model, run: Run, *, overwrite: bool) -> Non
 
 def open_run(folder: Path) -> tuple[keras.Model, Run]:
     if not (folder / _RECORD).is_file():
-        raise FdkerasError(f"{folder} is not a run: it has no {_RECORD}. Pass the --out folder of a training.")
+        raise FdkerasError(
+            f"{folder} is not a run: it has no {_RECORD}. Pass the --out folder of a training."
+        )
     try:
         record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
         if (version := record.pop("format_version")) > FORMAT_VERSION:
@@ -39,7 +41,10 @@ def open_run(folder: Path) -> tuple[keras.Model, Run]:
         run = Run(**record)
         # Safe mode refuses a model that carries code.
         model = keras.saving.load_model(folder / _MODEL, compile=False, safe_mode=True)
-        if (model.input_shape[1:], model.output_shape[1]) != ((run.window, len(run.channels)), len(run.labels)):
+        if (model.input_shape[1:], model.output_shape[1]) != (
+            (run.window, len(run.channels)),
+            len(run.labels),
+        ):
             raise ValueError(f"{_RECORD} does not describe {_MODEL}")
     except FdkerasError:
         raise

@@ -8,7 +8,7 @@ from fdkeras.datasets.windows import Windows
 
 
 def score(windows: Windows, probabilities: np.ndarray, labels: list[str]) -> dict[str, Any]:
-    """Scores windows, and recordings by their mean. A confusion row is a true class, and a column an answer."""
+    """Scores windows, and recordings by their mean. Confusion has true classes as rows."""
     truth = windows.classes(labels)
     confusion = np.zeros((len(labels), len(labels)), np.int64)
     np.add.at(confusion, (truth, probabilities.argmax(axis=1)), 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 Status = Literal["ok", "uncertain", "bad_signal"]
 
-_LEAST_CONFIDENCE = 0.6
+LEAST_CONFIDENCE = 0.6
 _CONFIDENT_WINDOW = 0.8
 _SHORTEST_STRETCH_S = 0.5
 _FLAT = "the signal is flat"
@@ -17,7 +17,7 @@ _FLAT = "the signal is flat"
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """`label` is the best class, and is empty only for `bad_signal`. `reason` explains any status but `ok`."""
+    """`label` is the best class, empty only for `bad_signal`. `reason` explains any status but `ok`."""
 
     label: str = ""
     confidence: float | None = None
@@ -51,7 +51,9 @@ def judge(
 ) -> Verdict:
     """The verdict of the mean over windows. Those marked `flat` have no say."""
     if flat.all():
-        return Verdict(status="bad_signal", reason=f"{_FLAT} in every window. Check the sensor and its cable.")
+        return Verdict(
+            status="bad_signal", reason=f"{_FLAT} in every window. Check the sensor and its cable."
+        )
     mean = probabilities[~flat].mean(axis=0, dtype=np.float64)
     best = int(mean.argmax())
     doubts = ["the signal is clipped"] if clipped else []
@@ -60,8 +62,8 @@ def judge(
     if dissent := _longest_dissent(np.where(flat[:, None], 0, probabilities), best, window_s):
         other, start_s, stop_s = dissent
         doubts.append(f"from {start_s:.1f} to {stop_s:.1f} s it looks like {labels[other]}")
-    if mean[best] < _LEAST_CONFIDENCE:
-        doubts.append(f"no class reaches {_LEAST_CONFIDENCE:.0%}")
+    if mean[best] < LEAST_CONFIDENCE:
+        doubts.append(f"no class reaches {LEAST_CONFIDENCE:.0%}")
     return Verdict(
         label=labels[best],
         confidence=float(mean[best]),
@@ -82,7 +84,9 @@ def judge_windows(
     return [WindowVerdict(start_s=at * window_s, **vars(verdict)) for at, verdict in enumerate(alone)]
 
 
-def _longest_dissent(probabilities: np.ndarray, best: int, window_s: float) -> tuple[int, float, float] | None:
+def _longest_dissent(
+    probabilities: np.ndarray, best: int, window_s: float
+) -> tuple[int, float, float] | None:
     """The class, start and stop of the longest stretch of windows that are sure that `best` is wrong."""
     if len(probabilities) == 1:
         return None

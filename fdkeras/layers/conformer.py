@@ -15,7 +15,7 @@ from fdkeras.layers.norms import BatchNorm, LayerNorm
 
 @serializable
 class GatedConvolution(keras.Layer):
-    """Layer norm, a gated projection to twice the width, depthwise convolution, batch norm, swish, and back."""
+    """Layer norm, gated projection to twice the width, depthwise convolution, batch norm, swish and back."""
 
     def __init__(self, kernel_size: int = 16, **kwargs: Any) -> None:
         super().__init__(**kwargs)

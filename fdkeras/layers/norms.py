@@ -1,7 +1,5 @@
 """Normalisation layers. The two norms have PyTorch's constants, which differ from Keras's."""
 
-from typing import Any
-
 import keras
 import numpy as np
 from keras import ops

@@ -1,13 +1,29 @@
 """Counts a built model's parameters and FLOPs."""
 
 from math import prod
+from typing import Any
 
 import keras
 
 from fdkeras import layers
 from fdkeras.layers.base import Shape
+from fdkeras.models.building import build
+from fdkeras.models.presets import PRESETS
 
 _PER_NORMED_ELEMENT = 5
+
+
+def list_models() -> list[dict[str, Any]]:
+    """Every preset's size, counted from the model built for 10 classes, beside its paper's."""
+    rows = []
+    for name, preset in PRESETS.items():
+        model = build(name, num_classes=10, sample_rate_hz=16_000, pretrained=False)
+        counted = {"parameters": trainable_parameters(model), "flops": flops(model)}
+        published = dict(
+            zip(("paper_parameters_m", "paper_flops_m"), preset.paper_size or (None, None), strict=True)
+        )
+        rows.append({"name": name, "summary": preset.summary} | counted | published)
+    return rows
 
 
 def trainable_parameters(model: keras.Model) -> int:

@@ -14,11 +14,11 @@ _FEWEST_SAMPLES = 16  # Shorter arrays are settings, such as a speed or a date.
 
 def read_mat(path: Path) -> Contents:
     variables = {name: value for name, value in pymatreader.read_mat(path).items() if name[:2] != "__"}
-    return Contents(dict(_series(variables, "")))
+    return Contents({name.removesuffix(".Data"): series for name, series in _series(variables, "")})
 
 
 def _series(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:
-    """Walks structs and cells. The parts of a name are joined by dots, as in `rig.Y.vibration.Data`."""
+    """Walks structs and cells. The parts of a name are joined by dots, as in `rig.Y.vibration`."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
         if value.size >= _FEWEST_SAMPLES and value.squeeze().ndim <= 2:
             columns = series_of(value)

@@ -29,7 +29,9 @@ class Data:
     def load(self) -> Dataset:
         dataset = _read(self)
         if _digest(dataset) != self.digest:
-            raise FdkerasError(f"{self.source} is not what it was when the sweep began. Start the sweep again.")
+            raise FdkerasError(
+                f"{self.source} is not what it was when the sweep began. Start the sweep again."
+            )
         return dataset
 
 
@@ -40,7 +42,15 @@ def _read(data: Data) -> Dataset:
 def _digest(dataset: Dataset) -> str:
     files: dict[str, int] = {}  # Paths don't matter, but which recordings share a file does.
     facts = [
-        (r.digest, r.samples.shape, r.label, r.rpm, r.group, r.condition, files.setdefault(r.name, len(files)))
+        (
+            r.digest,
+            r.samples.shape,
+            r.label,
+            r.rpm,
+            r.group,
+            r.condition,
+            files.setdefault(r.name, len(files)),
+        )
         for r in dataset.recordings
     ]
     return hashlib.sha256(repr([dataset.sample_rate_hz, dataset.lowest_rate_hz, facts]).encode()).hexdigest()

@@ -15,7 +15,9 @@ Job = Callable[[], Any]
 _CONNECT_TIMEOUT_S = 30
 
 
-def run_jobs(jobs: Sequence[Job], *, scheduler: str | None = None, workers: int = 1) -> Iterator[tuple[int, Any]]:
+def run_jobs(
+    jobs: Sequence[Job], *, scheduler: str | None = None, workers: int = 1
+) -> Iterator[tuple[int, Any]]:
     """Yields each job's position with its result, or with its exception, as it ends.
 
     Jobs start in order, on the Dask `scheduler` if there is one, and else in `workers` local processes.

@@ -43,7 +43,11 @@ class Trial:
 
     def identity(self) -> dict[str, Any]:
         settings = {each.name: getattr(self, each.name) for each in fields(self)}
-        return settings | {"data": self.data.digest, "plan": self._plan().describe(), "fdkeras": fdkeras.__version__}
+        return settings | {
+            "data": self.data.digest,
+            "plan": self._plan().describe(),
+            "fdkeras": fdkeras.__version__,
+        }
 
     def sides(self, window: int) -> Split:
         seed, recordings = self.plan.get("seed", 0), self.data.load().recordings
@@ -76,7 +80,9 @@ class Trial:
         diagnoser = train_on_split(plan, dataset, split, window=window)
         diagnoser.save(folder, overwrite=True)
         rng = np.random.default_rng([plan.seed, 1])
-        noisy = (protocols.with_noise(split.test, window=window, snr_db=snr, rng=rng) for snr in self.test_snrs_db)
+        noisy = (
+            protocols.with_noise(split.test, window=window, snr_db=snr, rng=rng) for snr in self.test_snrs_db
+        )
         sides = {"train": split.train, "validation": split.validation}
         return {
             "test": diagnoser.run.scores,
@@ -84,7 +90,10 @@ class Trial:
             "noisy_test_accuracy": [diagnoser.score(side)["accuracy"] for side in noisy],
             "parameters": cost.trainable_parameters(diagnoser.model),
             "flops": cost.flops(diagnoser.model),
-            **{name: getattr(diagnoser.run, name) for name in ("history", "seconds", "precision", "split", "yamnet")},
+            **{
+                name: getattr(diagnoser.run, name)
+                for name in ("history", "seconds", "precision", "split", "yamnet")
+            },
         }
 
     def _plan(self) -> "Plan":

@@ -62,5 +62,11 @@ def make_plan(
         raise FdkerasError(f"seed must be from 0 to {2**31 - 1}, but is {seed}.")
     policy = choose_policy(precision)
     return Plan(
-        model=model, options=resolved, recipe_name=recipe, recipe=found, seed=seed, policy=policy, yamnet=yamnet
+        model=model,
+        options=resolved,
+        recipe_name=recipe,
+        recipe=found,
+        seed=seed,
+        policy=policy,
+        yamnet=yamnet,
     )

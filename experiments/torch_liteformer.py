@@ -1,0 +1,69 @@
+"""LiteFormer in plain PyTorch, written from the paper's Table II, as the peer of the speed benchmark."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.batch_norm = nn.BatchNorm1d(64)
+        self.dconv = nn.Conv1d(64, 64, 16, groups=64, bias=False)
+        self.layer_norm = nn.LayerNorm(64)
+        self.fc1 = nn.Linear(64, 256)
+        self.fc2 = nn.Linear(256, 64)
+        self.drop = nn.Dropout(0.2)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        x = (x + self.dconv(nn.functional.pad(self.batch_norm(x), (8, 7)))).transpose(1, 2)
+        return (x + self.drop(self.fc2(self.fc1(self.layer_norm(x)).relu()))).transpose(1, 2)
+
+
+class LiteFormer(nn.Module):
+    """It takes (batch, window, 1), and scales each window and has the two outer norms, as ours does."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.proj = nn.Conv1d(1, 64, 8, 8, bias=False)
+        self.first_norm = nn.LayerNorm(64)
+        self.blocks = nn.Sequential(*(Block() for _ in range(7)))
+        self.last_norm = nn.LayerNorm(64)
+        self.pool = nn.Linear(64, 1)
+        self.head = nn.Linear(64, classes)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        x = (x - x.mean(1, keepdim=True)) / x.std(1, correction=0, keepdim=True)
+        x = self.first_norm(self.proj(x.transpose(1, 2)).transpose(1, 2))
+        x = self.last_norm(self.blocks(x.transpose(1, 2)).transpose(1, 2))
+        return self.head((self.pool(x).softmax(1).transpose(1, 2) @ x).squeeze(1))
+
+
+def twin_of(model: Any) -> LiteFormer:
+    """A PyTorch model with the weights of our Keras one."""
+    first_norm, last_norm = (layer for layer in model.layers if type(layer).__name__ == "LayerNorm")
+    (pool,) = (layer for layer in model.layers if type(layer).__name__ == "SequencePooling")
+    head = model.get_layer("logits")
+    state = {"proj.weight": model.get_layer("patches").kernel.numpy().T}
+    pairs = {
+        "first_norm": (first_norm.scale, first_norm.offset),
+        "last_norm": (last_norm.scale, last_norm.offset),
+        "pool": (pool.kernel, pool.bias),
+        "head": (head.kernel, head.bias),
+    }
+    for at in range(7):
+        block, name = model.get_layer(f"block_{at + 1}"), f"blocks.{at}"
+        ffn = block.feed_forward
+        state[f"{name}.dconv.weight"] = block.mixer.kernel.numpy().T[:, None]
+        state[f"{name}.batch_norm.running_mean"] = block.norm.mean.numpy()
+        state[f"{name}.batch_norm.running_var"] = block.norm.variance.numpy()
+        pairs[f"{name}.batch_norm"] = block.norm.scale, block.norm.offset
+        pairs[f"{name}.layer_norm"] = ffn.norm.scale, ffn.norm.offset
+        pairs[f"{name}.fc1"] = ffn.up_kernel, ffn.up_bias
+        pairs[f"{name}.fc2"] = ffn.down_kernel, ffn.down_bias
+    for name, (weight, bias) in pairs.items():
+        state |= {f"{name}.weight": weight.numpy().T, f"{name}.bias": bias.numpy()}
+    twin = LiteFormer(head.units)
+    twin.load_state_dict({name: torch.tensor(array.copy()) for name, array in state.items()})
+    return twin

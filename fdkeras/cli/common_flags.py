@@ -1,0 +1,42 @@
+"""Flags that several commands, and the experiments, share."""
+
+from typing import Any
+
+from absl import flags
+
+READING = ("data_dir", "sample_rate_hz", "rpm", "channel")
+
+
+def define_data(values: flags.FlagValues, *, required: bool = True, default: str | None = None) -> None:
+    flags.DEFINE_string(
+        "data",
+        default,
+        "A manifest, a folder with a subfolder for each label, demo (simulated), cwru[:A|B|C], paderborn, "
+        "seu[:planetary|parallel], or bearing-datasets:NAME[:COLUMN].",
+        values,
+        required=required and default is None,
+    )
+    flags.DEFINE_string("data_dir", None, "Your own copy of a public set, in place of a download.", values)
+    flags.DEFINE_float(
+        "sample_rate_hz", None, "The rate of recordings that don't state one.", flag_values=values
+    )
+    flags.DEFINE_float("rpm", None, "The shaft speed of recordings that don't state one.", flag_values=values)
+    flags.DEFINE_string("channel", None, "Channels by name or number (from 0), with commas, or all.", values)
+
+
+def define_run(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("run", None, "The folder that `fdkeras train` wrote.", values, required=True)
+
+
+def define_out(values: flags.FlagValues, default: str | None, what: str) -> None:
+    flags.DEFINE_string("out", default, what, values, required=default is None)
+    flags.DEFINE_bool("overwrite", False, "Replace an earlier output at --out.", values)
+
+
+def define_format(values: flags.FlagValues, *others: str) -> None:
+    flags.DEFINE_enum("format", "table", ["table", *others], "How results are written.", values)
+
+
+def given(values: flags.FlagValues, *names: str) -> dict[str, Any]:
+    """Those of the named flags that have a value."""
+    return {name: values[name].value for name in names if values[name].value is not None}
