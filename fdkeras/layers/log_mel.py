@@ -1,5 +1,7 @@
 """YAMNet's front end."""
 
+from typing import Any
+
 import numpy as np
 from keras import ops
 
@@ -18,12 +20,18 @@ class LogMelPatches(Float32Layer):
     """Turns 16 kHz signals into log-Mel patches, of shape (batch, channels, patches, 96, 64).
 
     Only whole patches are made. The hub model adds one that is partly silence, which no machine is.
+    Frequencies above `up_to_hz` count as silent: a signal from a lower rate has only rounding noise
+    there, which the logarithm would magnify.
     """
+
+    def __init__(self, *, up_to_hz: float = _HIGHEST_HZ, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.up_to_hz = up_to_hz
 
     def call(self, x: Tensor) -> Tensor:
         _, channels, patches, _, _ = self.compute_output_shape(x.shape)
         frames = (patches - 1) * _PATCH_HOP + _PATCH_FRAMES
-        transform, mel = _matrices()
+        transform, mel = _matrices(min(self.up_to_hz, _HIGHEST_HZ))
         real, imaginary = ops.split(map_frames(x, transform, hop=_HOP, frames=frames), 2, axis=-1)
         # The tiny term keeps the root's gradient finite in silence.
         magnitude = ops.reshape(ops.sqrt(real * real + imaginary * imaginary + 1e-20), (-1, len(mel)))
@@ -40,10 +48,10 @@ class LogMelPatches(Float32Layer):
         return batch, channels, (length - PATCH_SAMPLES) // (_PATCH_HOP * _HOP) + 1, _PATCH_FRAMES, _BANDS
 
 
-def _matrices() -> tuple[np.ndarray, np.ndarray]:
+def _matrices(up_to_hz: float) -> tuple[np.ndarray, np.ndarray]:
     """The Hann-windowed Fourier transform, for the bins that some band uses, and those bins' Mel weights."""
     bins_hz = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE_HZ)
-    bins_hz = bins_hz[(bins_hz > _LOWEST_HZ) & (bins_hz < _HIGHEST_HZ)]
+    bins_hz = bins_hz[(bins_hz > _LOWEST_HZ) & (bins_hz < up_to_hz)]
     at = np.arange(_FRAME)[:, None]
     angle = 2 * np.pi * at * bins_hz / SAMPLE_RATE_HZ
     transform = np.sin(np.pi * at / _FRAME) ** 2 * np.hstack([np.cos(angle), np.sin(angle)])

@@ -32,7 +32,13 @@ class Recipe:
 
 
 _FROM_SCRATCH = Recipe(
-    epochs=10, steps_per_epoch=70, learning_rate=3e-3, label_smoothing=0.05, class_weights=True, augment=True
+    epochs=10,
+    steps_per_epoch=90,
+    batch_size=16,
+    learning_rate=3e-3,
+    label_smoothing=0.05,
+    class_weights=True,
+    augment=True,
 )
 _LITEFORMER_PAPER = Recipe(epochs=30, learning_rate=1e-3, schedule="cosine_by_epoch")
 

@@ -1,0 +1,110 @@
+import csv
+import io
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+import fdkeras
+from fdkeras.cli.main import COMMANDS, main
+from tests.helpers import python, tone, write_wav
+
+
+@pytest.fixture
+def command(capsys):
+    def call(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return call
+
+
+def test_the_demo_trains_from_a_flagfile_without_chatter_and_always_says_simulated(
+    tmp_path, command, monkeypatch
+):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
+    (tmp_path / "flags").write_text("--data=demo\n# A quick look.\n--model=wdcnn\n--epochs=1\n")
+    done = python("-m", "fdkeras", "train", "--flagfile=flags", cwd=tmp_path)
+    assert done.stdout.startswith("Simulated data")
+    assert "Split: group. " in done.stdout
+    assert [line.split()[0] for line in done.stderr.splitlines()] == [
+        "Warning:",
+        "Training",
+        "Epoch",
+        "Saved",
+    ]
+
+    run = f"--run={tmp_path / 'runs/run-1'}"
+    real = write_wav(tmp_path / "real.wav", tone("low", rate=12_000), 12_000)
+    assert command("predict", run, real)[1].startswith("Simulated data")
+    assert command("predict", run, real, "--format=csv")[1].endswith(",True\n")
+    assert json.loads(command("evaluate", run, "--data=demo", "--format=json")[1])["simulated"]
+    assert command("export", run, "--to=saved_model", f"--out={tmp_path / 'saved'}")[1].startswith(
+        "Simulated data"
+    )
+
+
+def test_evaluate_names_its_split_and_what_it_left_out(command, run, tones):
+    status, out, err = command("evaluate", f"--run={run}", f"--data={tones}")
+    assert (status, out[:15]) == (0, "Accuracy 100.0%")
+    assert "Split: recording. Test recordings may come from the same bearings" in out
+    assert "Left out what training used: all or part of 6 recordings" in err
+
+
+def test_a_bad_file_is_a_row_and_an_exit_status_and_stops_no_other(command, run, tones):
+    status, out, err = command("predict", f"--run={run}", "--format=csv", "gone.wav", tones / "low/0.wav")
+    rows = [(row["label"], row["status"]) for row in csv.DictReader(io.StringIO(out))]
+    assert (status, rows) == (1, [("", "bad_signal"), ("low", "ok")])
+    assert err == "Error: gone.wav: there is no such file. Check the path.\n"
+
+
+def test_per_window(command, run, tones):
+    status, out, _ = command("predict", f"--run={run}", "--format=json", "--per_window", tones / "high/0.wav")
+    rows = json.loads(out)
+    assert (status, len(rows), rows[1]["start_s"], {row["label"] for row in rows}) == (0, 93, 0.032, {"high"})
+
+
+def test_users_text_stays_text(command, diagnoser, tones, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fdkeras.Diagnoser(diagnoser.model, replace(diagnoser.run, labels=["=1+1", "[red]\x1b[2J"])).save("run")
+    files = [shutil.copy(tones / "high/0.wav", "@a.wav"), shutil.copy(tones / "low/0.wav", "b.wav")]
+    assert "\n'@a.wav,'=1+1," in command("predict", "--run=run", "--format=csv", *files)[1]
+    assert r"[red]\x1b[2J" in command("predict", "--run=run", *files)[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["trian"], 1, "Unknown command 'trian'"),
+        (["train"], 2, "--data"),
+        (["train", "--data=demo", "--sead=1"], 2, "Did you mean: seed"),
+        (["train", "--data=demo", "wdcnn"], 2, "flags only"),
+        (["train", "--flagfile=gone"], 2, "gone"),
+        (["train", "--data=nowhere"], 1, "no data at 'nowhere'"),
+        (["predict", "--run=nowhere"], 2, "--data=SOURCE"),
+        (["export", "--run=nowhere", "--out=x"], 1, "nowhere is not a run"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, arguments, status, message):
+    found, out, err = command(*arguments)
+    assert (found, out, err.count("\n")) == (status, "", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help(command, name):
+    assert COMMANDS[name] in command("--help")[1]
+    status, out, _ = command(name, "--help")
+    assert status == 0
+    assert "\n  --" in out
+
+
+def test_models_lists_counted_sizes_beside_the_papers(command, monkeypatch):
+    monkeypatch.setattr("fdkeras.models.cost.PRESETS", {"liteformer": fdkeras.models.PRESETS["liteformer"]})
+    assert command("models")[1].splitlines()[2].split()[:5] == [
+        "liteformer",
+        "242,059",
+        "0.242",
+        "62.030",
+        "62.03",
+    ]

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+from fdkeras import FdkerasError
+from fdkeras.datasets.sources import open_source
+
+
+def entries(tmp_path, text):
+    (tmp_path / "m.csv").write_bytes(text.encode())
+    found = open_source(tmp_path / "m.csv").entries
+    return [(Path(e.path).relative_to(tmp_path).as_posix(), e.label, e.rpm) for e in found]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label,rpm\na/1.wav,NA,1797.5\nb.wav,007,\n",
+        "\ufeffPath; Label ;RPM\r\na\\1.wav;NA;1797,5\r\n;;\r\nb.wav;007;\r\n",
+        'Pumps, June\n\nlabel\tnote\tpath\trpm\nNA\tx\t"a/1.wav"\t1797.5\n007\t\tb.wav\n',
+        "path,label,rpm,\ra/1.wav, NA ,1797.5,\rb.wav,007,,",
+    ],
+)
+def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
+    assert entries(tmp_path, text) == [("a/1.wav", "NA", 1797.5), ("b.wav", "007", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,label\na,b\n", "no `path` column"),
+        ("path,label\n", "lists no recordings"),
+        ("path,label\n,b\n", "line 2 has no path"),
+        ("path,label\na,b,c\n", "line 2 has more cells"),
+        ("path,rpm\na,fast\n", "line 2: rpm is 'fast'"),
+        ("path;sample_rate_hz\na;12.000\n", "thousands or a decimal mark"),
+    ],
+)
+def test_a_bad_manifest_names_its_fault(tmp_path, text, message):
+    with pytest.raises(FdkerasError, match=message):
+        entries(tmp_path, text)
+
+
+def test_a_folder_is_labelled_by_its_subfolders(tmp_path):
+    for name in ("inner/june/1.WAV", "inner/._1.wav", "inner/photo.jpg", "outer/2.mat", ".git/3.npy"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    found = [(Path(entry.path).name, entry.label) for entry in open_source(tmp_path).entries]
+    assert found == [("1.WAV", "inner"), ("2.mat", "outer")]
+
+
+def test_the_example_manifest_fills_every_column():
+    first = open_source(Path(__file__).parents[2] / "data/example_manifest.csv").entries[0]
+    assert None not in (
+        first.label,
+        first.sample_rate_hz,
+        first.rpm,
+        first.channel,
+        first.group,
+        first.condition,
+    )

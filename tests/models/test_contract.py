@@ -1,0 +1,64 @@
+"""What every model must do."""
+
+import keras
+import numpy as np
+import pytest
+
+from fdkeras.models import PRESETS, build, cost
+from fdkeras.training.fitting import compile_for_training
+from fdkeras.training.recipes import Recipe
+from tests.helpers import RATE, tone
+
+every_model = pytest.mark.parametrize("name", PRESETS)
+
+
+@every_model
+def test_size(name):
+    preset = PRESETS[name]
+    model = build(name, num_classes=10, sample_rate_hz=12_000, pretrained=False)
+    assert cost.trainable_parameters(model) == preset.parameters
+    if preset.paper_size:
+        assert preset.parameters / 1e6 == pytest.approx(preset.paper_size[0], abs=6e-4)
+        assert cost.flops(model) / 1e6 == pytest.approx(preset.paper_size[1], rel=0.006)
+
+
+@every_model
+def test_learns_in_mixed_precision_and_reloads_with_another_window_and_two_channels(name, tmp_path):
+    keras.utils.set_random_seed(0)
+    preset = PRESETS[name]
+    window = RATE + 77 if preset.uses_yamnet else preset.shortest_window + 77
+    model = build(
+        name,
+        num_classes=2,
+        window=window,
+        channels=2,
+        sample_rate_hz=RATE,
+        dtype="mixed_bfloat16",
+        pretrained=False,
+        **{"depth": 1} if "depth" in preset.options else {},
+    )
+    windows = np.concatenate(
+        [tone(label, 5)[: 4 * window].reshape(2, window, 2) for label in ("low", "high")]
+    )
+    targets = np.eye(2, dtype="f4")[[0, 0, 1, 1]]
+    recipe = Recipe(epochs=1, learning_rate=1e-3, schedule="constant")
+    compile_for_training(model, recipe, steps_per_epoch=1, policy="mixed_bfloat16")
+    losses = []
+    for _ in range(12):
+        model.reset_metrics()
+        losses.append(model.train_on_batch(windows, targets)[0])
+    assert losses[-1] < 0.7 * losses[0]
+    assert "bfloat16" in {layer.compute_dtype for layer in model.layers}
+
+    logits = model(windows)
+    assert (logits.dtype, logits.shape) == ("float32", (4, 2))
+    keras.Model(model.input, model.output).save(tmp_path / "model.keras")
+    np.testing.assert_array_equal(keras.saving.load_model(tmp_path / "model.keras")(windows), logits)
+    assert keras.config.dtype_policy().name == "float32"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"), [("convformer_k3", 229_643), ("global_transformer", 266_827)]
+)
+def test_table_one_depth(name, parameters):
+    assert cost.trainable_parameters(build(name, num_classes=10, depth=5)) == parameters
