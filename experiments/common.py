@@ -9,6 +9,7 @@ import pandas as pd
 from absl import app, flags
 
 from fdkeras.cli import common_flags, console, output
+from fdkeras.datasets.healthy import HEALTHY_NAMES
 from fdkeras.errors import FdkerasError
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.runner import Task, run_sweep
@@ -27,7 +28,6 @@ _IMBALANCE = {
         3: [n / 800 for n in (800, 500, 500, 300, 300, 120, 120, 60, 60)],
     },
 }
-_HEALTHY = ("normal", "health", "healthy")
 
 
 def define_flags(default_data: str) -> None:
@@ -35,6 +35,15 @@ def define_flags(default_data: str) -> None:
     flags.DEFINE_float("resample_to_hz", None, "The rate to train at, in place of the lowest.")
     flags.DEFINE_string("precision", "auto", "auto, float32, mixed_bfloat16 or mixed_float16.")
     flags.DEFINE_integer("epochs", None, "Replaces every recipe's epochs, for a quick look.", lower_bound=1)
+    define_sweep_flags()
+
+
+def define_rig_flags() -> None:
+    flags.DEFINE_string("cwru_dir", None, "The folder of CWRU's files.", required=True)
+    flags.DEFINE_string("hit_dir", None, "The folder of the files of HIT-SM's self-built rig.", required=True)
+
+
+def define_sweep_flags() -> None:
     flags.DEFINE_string("store", "runs/sweeps", "Keeps each finished run, so that none is made twice.")
     flags.DEFINE_string("results", "runs/results", "Gets the figures, and a CSV with a row for each run.")
     flags.DEFINE_string("scheduler", None, "The address of a Dask scheduler to run on.")
@@ -71,7 +80,7 @@ def plan(model: str, *, changes: Mapping[str, Any] | None = None, **settings: An
 def imbalance_shares(data: Data, group: int) -> dict[str, float]:
     """Table VII's shares for nine classes, and else Table VI's, spread evenly over the classes."""
     in_order = dict.fromkeys(str(recording.label) for recording in data.load().recordings)
-    labels = sorted(in_order, key=lambda label: label.casefold() not in _HEALTHY)
+    labels = sorted(in_order, key=lambda label: label.casefold() not in HEALTHY_NAMES)
     shares = _IMBALANCE["VII" if len(labels) == 9 else "VI"][group]
     return {label: shares[at * len(shares) // len(labels)] for at, label in enumerate(labels)}
 

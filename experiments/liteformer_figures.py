@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.manifold import TSNE
 
 import fdkeras
-from experiments.plotting import panels
 from fdkeras.datasets.windows import Windows
+from fdkeras.report.panels import panels
 from fdkeras.sweeps.trials import Trial
 
 _BLOCKS = ("block_1", "block_5", "block_7")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import fdkeras
-from experiments.plotting import panels
 from fdkeras.datasets.dataset import Dataset
+from fdkeras.report.panels import panels
 
 _LAYERS = (2, 6, 12)
 _FILTERS = 6

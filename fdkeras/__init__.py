@@ -11,11 +11,29 @@ if TYPE_CHECKING:
     from fdkeras import export, layers, models
     from fdkeras.api import load, train
     from fdkeras.diagnosis.diagnoser import Diagnoser
+    from fdkeras.estimator import FaultClassifier
+    from fdkeras.inspection import inspect
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Diagnoser", "FdkerasError", "export", "layers", "load", "models", "train"]
+__all__ = [
+    "Diagnoser",
+    "FaultClassifier",
+    "FdkerasError",
+    "export",
+    "inspect",
+    "layers",
+    "load",
+    "models",
+    "train",
+]
 
-_HOMES = {"train": "api", "load": "api", "Diagnoser": "diagnosis.diagnoser"}
+_HOMES = {
+    "train": "api",
+    "load": "api",
+    "Diagnoser": "diagnosis.diagnoser",
+    "FaultClassifier": "estimator",
+    "inspect": "inspection",
+}
 
 # TensorFlow leaves oneDNN off on CPUs without AVX-512, where it still halves the time of a training
 # step. TensorFlow reads this as it is imported.

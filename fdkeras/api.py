@@ -6,21 +6,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 
+from fdkeras.datasets import healthy
 from fdkeras.datasets.dataset import Dataset, for_all, load_dataset
+from fdkeras.datasets.folds import make_folds
 from fdkeras.datasets.sources import PathLike, Source, open_source
-from fdkeras.datasets.splits import Split, split_recordings
+from fdkeras.datasets.splits import Split, check_all_held_out, split_recordings
+from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis import run_folder
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
+from fdkeras.diagnosis.scores import score
+from fdkeras.errors import FdkerasError
 from fdkeras.folders import check_destination
-from fdkeras.models import build
+from fdkeras.models.presets import DETECTOR
+from fdkeras.models.yamnet_weights import load_weights, resolve_handle
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length
-from fdkeras.training.fitting import fit
+from fdkeras.training.learning import labels_of, learn, lowest_rate_hz
 from fdkeras.training.plan import Plan, make_plan
+from fdkeras.training.recipes import Recipe
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +35,7 @@ def train(
     data: Source,
     *,
     out: PathLike | None = None,
-    model: str = "liteformer",
+    model: str = "fusion",
     recipe: str = "default",
     seed: int = 0,
     precision: str = "auto",
@@ -38,6 +44,8 @@ def train(
     epochs: int | None = None,
     batch_size: int | None = None,
     yamnet: PathLike | None = None,
+    healthy_only: bool = False,
+    false_alarm_rate: float | None = None,
     data_dir: PathLike | None = None,
     sample_rate_hz: float | None = None,
     rpm: float | None = None,
@@ -53,57 +61,59 @@ def train(
     """
     if out is not None:
         check_destination(Path(out).expanduser(), overwrite=overwrite, contents=run_folder.CONTENTS)
-    changes = {
-        name: value for name, value in [("epochs", epochs), ("batch_size", batch_size)] if value is not None
-    }
+    if healthy_only and model != "fusion":
+        raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
+    model, healthy_only = DETECTOR if healthy_only else model, healthy_only or model == DETECTOR
+    if (data, model) == ("demo", "fusion"):
+        yamnet = _yamnet_if_available(yamnet)
+    asked = {"epochs": epochs, "batch_size": batch_size, "false_alarm_rate": false_alarm_rate}
+    changes = {name: value for name, value in asked.items() if value is not None}
     plan = make_plan(
         model, recipe=recipe, changes=changes, options=options, seed=seed, precision=precision, yamnet=yamnet
     )
-    dataset = load_dataset(
-        open_source(data, data_dir),
-        sample_rate_hz=sample_rate_hz,
-        rpm=rpm,
-        channel=channel,
-        resample_to_hz=resample_to_hz,
-    )
-    window = plan.preset.window(dataset.sample_rate_hz, window)
-    for_all(dataset.recordings, partial(check_length, window=window))
-    sides = split_recordings(dataset.recordings, window=window, kind=split, seed=seed)
-    diagnoser = train_on_split(plan, dataset, sides, window=window)
+
+    manifest = open_source(data, data_dir)
+    if healthy_only:
+        manifest = healthy.only_healthy(manifest)
+    reading: dict[str, Any] = {"sample_rate_hz": sample_rate_hz, "rpm": rpm, "channel": channel}
+    dataset = load_dataset(manifest, resample_to_hz=resample_to_hz, **reading)
+    labels_of(plan, dataset)  # One class is a plainer fault than any that a split would find.
+    window = choose_window(plan, dataset, window)
+    diagnoser = train_on_split(plan, dataset, _split(plan, dataset, window, split), window=window)
     if out is not None:
         diagnoser.save(out, overwrite=overwrite)
     return diagnoser
 
 
+def load(run: PathLike) -> Diagnoser:
+    """Opens a run folder. It needs no network, and executes no code from the folder."""
+    return Diagnoser(*run_folder.open_run(Path(run).expanduser()))
+
+
+def choose_window(plan: Plan, dataset: Dataset, chosen: int | None = None) -> int:
+    """The window for this data. Recordings that are shorter are refused."""
+    lengths = [len(recording.samples) for recording in dataset.recordings]
+    window = plan.preset.window(dataset.sample_rate_hz, chosen, lengths)
+    for_all(dataset.recordings, partial(check_length, window=window))
+    return window
+
+
 def train_on_split(plan: Plan, dataset: Dataset, split: Split, *, window: int) -> Diagnoser:
-    """The rest of the path, for callers that bring their own split."""
-    new_model = partial(
-        build,
-        plan.model,
-        num_classes=len(dataset.labels),
-        window=window,
-        channels=len(dataset.channels),
-        sample_rate_hz=dataset.sample_rate_hz,
-        **plan.options,
-    )
-    keras.utils.set_random_seed(plan.seed)
-    learner = new_model(dtype=plan.policy, yamnet=plan.yamnet)
-    described = describe_data(dataset, split)
+    """The rest of the path, for callers that bring their own split. With nothing held out, there is no score."""
+    described, labels = describe_data(dataset, split), labels_of(plan, dataset)
     _log.info(
-        "Training %s in %s on %d recordings of %d classes at %g Hz, split by %s.",
-        *(plan.model, plan.policy, len(dataset.recordings), len(dataset.labels), dataset.sample_rate_hz),
+        "Training %s in %s on %d recordings at %g Hz, in windows of %d samples, split by %s.",
+        *(plan.model, plan.policy, len(dataset.recordings), dataset.sample_rate_hz, window),
         described["split"]["name"],
     )
-    fitted = fit(learner, split, dataset.labels, plan.recipe, policy=plan.policy, seed=plan.seed)
-
-    # The run is scored and saved in float32, so it answers alike on every machine.
-    model = new_model(dtype="float32", pretrained=False)
-    model.set_weights(learner.get_weights())
+    model, fitted = learn(plan, dataset, split, window)
     run = Run(
         **plan.describe(),
         **described,
+        labels=labels,
         window=window,
-        lowest_rate_hz=plan.preset.lowest_rate_hz(min(dataset.lowest_rate_hz, dataset.sample_rate_hz)),
+        uses_rpm=len(model.inputs) > 1,
+        lowest_rate_hz=lowest_rate_hz(plan, dataset),
         training_rms=float(np.median([each.rms for each in {segment.recording for segment in split.train}])),
         versions=library_versions(),
         history=fitted.history,
@@ -111,10 +121,32 @@ def train_on_split(plan: Plan, dataset: Dataset, split: Split, *, window: int) -
         scores={},
     )
     diagnoser = Diagnoser(model, run)
-    diagnoser.run = replace(run, scores=diagnoser.score(split.test))
+    if split.folds and fitted.held_out is not None:
+        diagnoser.run = replace(run, scores=score(split.folds.windows, fitted.held_out, labels))
+    elif split.test:
+        diagnoser.run = replace(run, scores=diagnoser.score(split.test))
     return diagnoser
 
 
-def load(run: PathLike) -> Diagnoser:
-    """Opens a run folder. It needs no network, and executes no code from the folder."""
-    return Diagnoser(*run_folder.open_run(Path(run).expanduser()))
+def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
+    """A model that is fitted in seconds is scored in folds, and keeps all the data to learn from."""
+    if isinstance(plan.recipe, Recipe):
+        return split_recordings(dataset.recordings, window=window, kind=kind, seed=plan.seed)
+    segments = list(map(Segment.whole, dataset.recordings))
+    folds = make_folds(
+        Windows.tile(segments, window).by_class_at_most(plan.recipe.most_windows), kind, plan.seed
+    )
+    check_all_held_out(segments, folds.kinds, kind)
+    return Split(train=segments, kinds=folds.kinds, folds=folds)
+
+
+def _yamnet_if_available(handle: PathLike | None) -> PathLike | None:
+    """The demo must work with no network."""
+    if resolve_handle(handle) == "off":
+        return "off"
+    try:
+        load_weights(handle)
+    except FdkerasError as error:
+        _log.warning("The demo goes on without its YAMNet branch. %s", error)
+        return "off"
+    return handle

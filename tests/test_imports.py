@@ -7,7 +7,7 @@ from tests.helpers import python
 # A part may import only those before it.
 ORDER = [
     *("errors", "folders", "downloads", "recordings", "physics", "datasets", "layers", "models", "training"),
-    *("diagnosis", "export", "api", "sweeps", "cli", "__main__"),
+    *("diagnosis", "export", "report", "inspection", "api", "estimator", "sweeps", "cli", "__main__"),
 ]
 
 

@@ -17,6 +17,10 @@ def define_data(values: flags.FlagValues, *, required: bool = True, default: str
         required=required and default is None,
     )
     flags.DEFINE_string("data_dir", None, "Your own copy of a public set, in place of a download.", values)
+    define_reading(values)
+
+
+def define_reading(values: flags.FlagValues) -> None:
     flags.DEFINE_float(
         "sample_rate_hz", None, "The rate of recordings that don't state one.", flag_values=values
     )

@@ -20,9 +20,10 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
     if trained.simulated:
         print(output.SIMULATED)
     shape = f"(batch, {trained.window}, {len(trained.channels)})"
+    rpm = ", and the rpm of each" if trained.uses_rpm else ""
     print(
         console.printable(
-            f"Wrote {values.out}. It takes raw windows of {shape} at {trained.sample_rate_hz:g} Hz."
+            f"Wrote {values.out}. It takes raw windows of {shape} at {trained.sample_rate_hz:g} Hz{rpm}."
         )
     )
     return 0

@@ -15,6 +15,7 @@ COMMANDS = {
     "train": "Train a model on labelled recordings, and save the run.",
     "evaluate": "Score a run on labelled recordings that it has not learned from.",
     "predict": "Diagnose recordings: --data=SOURCE, or the files named after the flags.",
+    "inspect": "Describe one file and, given the speed and the bearing, its evidence of faults.",
     "export": "Write a run's model for use without fdkeras.",
     "models": "List the models with their sizes.",
 }
@@ -59,6 +60,6 @@ def _dispatch(arguments: list[str]) -> int:
             print(flags.text_wrap(f"--{flag.name}: {flag.help}", 100, indent=" " * 6, firstline_indent="  "))
         return 0
     _, *files = values([name, *arguments])
-    if files and name != "predict":
+    if files and name not in ("predict", "inspect"):
         raise flags.Error(f"`fdkeras {name}` takes flags only, as in --flag=value, but got {files[0]!r}")
     return command.run(values, files)

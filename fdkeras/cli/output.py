@@ -47,7 +47,7 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, indent=1))
 
 
-def print_scores(scores: dict[str, Any], split: dict[str, str], *, simulated: bool) -> None:
+def print_scores(scores: dict[str, Any], split: dict[str, Any], *, simulated: bool) -> None:
     if simulated:
         print(SIMULATED)
     print(
@@ -55,6 +55,12 @@ def print_scores(scores: dict[str, Any], split: dict[str, str], *, simulated: bo
         f"on {scores['windows']} held-out windows; "
         f"{scores['recording_accuracy']:.1%} of their {scores['recordings']} recordings."
     )
+    if split.get("folds"):
+        print(
+            f"These scores are those of {split['folds']} folds. The model was then refitted on all the data."
+        )
+    if scores["labels"] == ["anomalous", "healthy"] and not any(scores["confusion"][0]):
+        print("All of these are healthy, so the score tells of false alarms only, not of faults found.")
     print(printable(f"Split: {split['name']}. {split['caveat']}\n"))
     numbers = [str(number) for number in range(1, len(scores["labels"]) + 1)]
     rows = zip(numbers, scores["labels"], scores["confusion"], strict=True)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fdkeras.diagnosis.verdict import Prediction
 
 _log = logging.getLogger(__name__)
-_TABLE_FORMATS = {"start_s": ".2f", "confidence": ".1%", "level_db": "+.1f"}
+_TABLE_FORMATS = {"start_s": ".2f", "confidence": ".1%", "anomaly_score": ".2f", "level_db": "+.1f"}
 
 
 def define(values: flags.FlagValues) -> None:
@@ -28,7 +28,8 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
         raise flags.Error("Name the recordings either with --data=SOURCE or as files, and not both ways")
     console.import_tensorflow_quietly()
     reading = common_flags.given(values, *common_flags.READING)
-    predictions = fdkeras.load(values.run).predict_all(files or values.data, **reading)
+    diagnoser = fdkeras.load(values.run)
+    predictions = diagnoser.predict_all(files or values.data, **reading)
     refused: list[str] = []
     rows = _rows(predictions, values.per_window, refused)
     columns = [
@@ -40,6 +41,8 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
         "level_db",
         "reason",
     ]
+    if diagnoser.run.model == "detector":
+        columns.insert(-2, "anomaly_score")
     if values.format == "json":
         output.print_json(list(rows))
     elif values.format == "csv":
@@ -58,9 +61,8 @@ def _rows(
         if prediction.status == "bad_signal":
             refused.append(prediction.path)
             _log.error("%s: %s", prediction.path, prediction.reason)
-        whole = {"path": prediction.path} | vars(prediction)
-        windows = whole.pop("windows")
-        yield from [whole | vars(window) for window in windows] if per_window and windows else [whole]
+        whole, windows = prediction.as_dict(), prediction.windows if per_window else []
+        yield from [whole | vars(window) for window in windows] or [whole]
 
 
 def _print_table(columns: list[str], rows: list[dict[str, Any]]) -> None:

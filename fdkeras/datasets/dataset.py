@@ -50,10 +50,6 @@ def load_dataset(
 ) -> Dataset:
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm, resample_to_hz=resample_to_hz)
     check_labelled(manifest)
-    if len(labels := {entry.label for entry in manifest.entries}) < 2:
-        raise FdkerasError(
-            f"{manifest.name} has only one class, {labels.pop()}. Add recordings of at least one more."
-        )
     for flag, value in [("sample_rate_hz", sample_rate_hz), ("rpm", rpm), ("channel", channel)]:
         if value is not None and all(getattr(entry, flag) is not None for entry in manifest.entries):
             _log.warning("--%s has no effect: %s gives it for every recording.", flag, manifest.name)

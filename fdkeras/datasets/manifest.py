@@ -22,6 +22,7 @@ class Manifest:
     resample_to_hz: float | None = None
     missing_files: tuple[str, ...] = ()
     differing_files: tuple[str, ...] = ()
+    healthy_labels: tuple[str, ...] = ()  # What the recordings were called before `only_healthy`.
 
 
 def read_manifest(path: Path) -> Manifest:

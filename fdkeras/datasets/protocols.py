@@ -18,7 +18,6 @@ def halves(recordings: list[Recording], *, window: int, windows: int) -> Split:
     middles = [(recording, len(recording.samples) // 2) for recording in recordings]
     return Split(
         train=[Segment(recording, 0, middle, windows) for recording, middle in middles],
-        validation=[],
         test=[Segment(recording, middle, len(recording.samples), windows) for recording, middle in middles],
         kinds={str(recording.label): "halves" for recording in recordings},
     )

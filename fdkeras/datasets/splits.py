@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -11,13 +12,16 @@ from fdkeras.datasets.windows import Segment
 from fdkeras.errors import FdkerasError, check_choice
 from fdkeras.recordings.recording import Recording
 
+if TYPE_CHECKING:
+    from fdkeras.datasets.folds import Folds
+
 # What a score under each kind of split does not prove, from the weakest kind to the strongest.
 CAVEATS = {
     "random": "Test clips lie between training clips of the same recordings, so this says little "
     "about new recordings.",
     "halves": "Test windows come from the second half of the training recordings, so this doesn't prove "
     "that it holds on another recording.",
-    "time": "Test windows come from the end of the training recordings, so this doesn't prove that it "
+    "time": "Test windows come from other moments of the training recordings, so this doesn't prove that it "
     "holds on another recording.",
     "recording": "Test recordings may come from the same bearings as the training ones, so this doesn't "
     "prove that it holds on another bearing or machine.",
@@ -38,16 +42,22 @@ _NEEDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
-    """The three sides, and for each class the kind of split that keeps its test side apart."""
+    """The three sides, and for each class the kind of split that keeps its test side apart.
+
+    With `folds`, everything is on the training side, and the scores come from holding out each fold in turn.
+    """
 
     train: list[Segment]
-    validation: list[Segment]
-    test: list[Segment]
-    kinds: dict[str, str]
+    validation: list[Segment] = field(default_factory=list)
+    test: list[Segment] = field(default_factory=list)
+    kinds: dict[str, str] = field(default_factory=dict)
+    folds: "Folds | None" = None
 
 
 def describe_split(kinds: dict[str, str]) -> dict[str, str]:
     """The name of a split, and the caveat of its weakest class."""
+    if not kinds:
+        return {"name": "none", "caveat": "Nothing was held out, so there is no score."}
     used = [kind for kind in CAVEATS if kind in kinds.values()]
     name = used[0]
     if len(used) > 1:
@@ -61,24 +71,32 @@ def split_recordings(recordings: list[Recording], *, window: int, kind: str = "a
     The test side goes first, by the strongest kind that each class supports. Validation is then taken
     from the rest in the same way, so a class with two groups is still tested on an unseen one.
     """
-    check_choice("split", kind, ["auto", *_NEEDS])
+    test_kinds = kinds_to_try(kind)
     rng = np.random.default_rng(seed)
     segments = [Segment.whole(recording) for recording in recordings]
     if kind == "random":
         segments = [clip for segment in segments for clip in segment.clips(window)]
-    test_kinds = _STRONGEST_FIRST if kind == "auto" else (kind,)
     rest, test, kinds = _hold_out(segments, test_kinds, 0.1 if kind == "random" else 0.2, window, rng)
-    if lacking := sorted({segment.label for segment in segments} - set(kinds)):
-        raise FdkerasError(
-            f"Can't split class {', '.join(lacking)} by {test_kinds[-1]}: "
-            f"that needs {_NEEDS[test_kinds[-1]]}. "
-            + ("Record more." if kind == "auto" else "Add that, or leave --split out.")
-        )
+    check_all_held_out(segments, kinds, kind)
     weaker = () if kind in ("auto", "time", "random") else ("recording", "time")
     train, validation, _ = _hold_out(
         rest, test_kinds + weaker, 2 / 9 if kind == "random" else 0.25, window, rng
     )
     return Split(train=train, validation=validation, test=test, kinds=dict(sorted(kinds.items())))
+
+
+def kinds_to_try(kind: str) -> tuple[str, ...]:
+    check_choice("split", kind, ["auto", *_NEEDS])
+    return _STRONGEST_FIRST if kind == "auto" else (kind,)
+
+
+def check_all_held_out(segments: Iterable[Segment], kinds: dict[str, str], asked: str) -> None:
+    if lacking := sorted({segment.label for segment in segments} - set(kinds)):
+        last = kinds_to_try(asked)[-1]
+        raise FdkerasError(
+            f"Can't split class {', '.join(lacking)} by {last}: that needs {_NEEDS[last]}. "
+            + ("Record more." if asked == "auto" else "Add that, or leave --split out.")
+        )
 
 
 def _hold_out(
@@ -92,7 +110,7 @@ def _hold_out(
         if kind == "time":
             segments, taken = _cut_ends(segments, share, window)
         else:
-            segments, taken = _take_units(_units(segments, kind), kind, share, rng)
+            segments, taken = _take_units(units(segments, kind), kind, share, rng)
         held += taken
         worked |= {segment.label: kind for segment in taken}
         kept += [segment for segment in segments if segment.label in worked]
@@ -100,7 +118,7 @@ def _hold_out(
     return kept + segments, held, worked
 
 
-def _units(segments: list[Segment], kind: str) -> list[list[Segment]]:
+def units(segments: list[Segment], kind: str) -> list[list[Segment]]:
     """Gathers what must stay together: copies, one file's channels, and one group or condition."""
     ties: list[Callable[[Segment], Hashable]] = [
         lambda segment: (segment.recording.digest, segment.start),

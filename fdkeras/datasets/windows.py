@@ -1,7 +1,7 @@
 """Stretches of recordings, and windows in them. A window is a position until it is cut."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -80,6 +80,14 @@ class Windows:
     def at_most(self, count: int) -> "Windows":
         return self[np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.int64)]
 
+    def by_class_at_most(self, count: int) -> "Windows":
+        """Thins out each class that has more than its equal share of `count`."""
+        labels = sorted({segment.label for segment in self.segments})
+        classes, share = self.classes(labels), max(8, count // len(labels))
+        positions = (np.flatnonzero(classes == at) for at in range(len(labels)))
+        kept = [each[np.linspace(0, len(each) - 1, min(share, len(each))).astype(int)] for each in positions]
+        return self[np.sort(np.concatenate(kept))]
+
     def classes(self, labels: Sequence[str]) -> np.ndarray:
         """Each window's position in `labels`."""
         return np.array([labels.index(segment.label) for segment in self.segments], np.int32)[self.owners]
@@ -91,5 +99,6 @@ class Windows:
             [self.segments[owner].recording.samples[at : at + self.length] for owner, at in pairs]
         )
 
-    def batches(self, size: int) -> Iterator[np.ndarray]:
-        return (self[at : at + size].cut() for at in range(0, len(self), size))
+    def rpm(self) -> np.ndarray:
+        """Each window's shaft speed, or NaN."""
+        return np.array([self.segments[owner].recording.rpm for owner in self.owners], np.float32)

@@ -15,14 +15,16 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from fdkeras.datasets.dataset import check_labelled, for_all
+from fdkeras.datasets.healthy import healthy_or_not
 from fdkeras.datasets.manifest import Manifest
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.run import Run
 from fdkeras.diagnosis.run_folder import save_run
 from fdkeras.diagnosis.scores import score
-from fdkeras.diagnosis.verdict import Prediction, judge, judge_windows
+from fdkeras.diagnosis.verdict import Evidence, Prediction
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
+from fdkeras.models import marks
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length, flat_windows
 from fdkeras.recordings.contents import Contents
@@ -48,7 +50,10 @@ class Diagnoser:
     def __init__(self, model: keras.Model, run: Run) -> None:
         self.model = model
         self.run = run
-        self._logits = Runner(model)
+        self._runner = Runner(marks.readings(model, marks.NOVELTY, marks.ANOMALY))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Diagnoser, (self.model, self.run)
 
     @property
     def labels(self) -> list[str]:
@@ -107,6 +112,8 @@ class Diagnoser:
         """Scores labelled recordings, leaving out whatever training fitted or watched."""
         manifest = open_source(data, data_dir)
         check_labelled(manifest)
+        if marks.has(self.model, marks.ANOMALY):
+            manifest = healthy_or_not(manifest, self.run.data["healthy_labels"])
         if unknown := sorted({str(entry.label) for entry in manifest.entries} - set(self.labels)):
             raise FdkerasError(
                 f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
@@ -117,7 +124,8 @@ class Diagnoser:
         segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
         if not segments:
             raise FdkerasError(
-                f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
+                f"Training used all of {manifest.name}, so a score would mislead. Pass other "
+                "recordings, or see the held-out scores in the run's run.json."
             )
         whole = {
             segment.recording for segment in segments if segment.length == len(segment.recording.samples)
@@ -135,13 +143,15 @@ class Diagnoser:
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""
         windows = Windows.tile(segments, self.run.window)
-        return score(windows, self._probabilities(windows), self.labels)
+        return score(windows, self._read_windows(windows)["probabilities"], self.labels)
 
     def save(self, out: PathLike, *, overwrite: bool = False) -> None:
         save_run(Path(out).expanduser(), self.model, self.run, overwrite=overwrite)
 
-    def _probabilities(self, windows: Windows) -> np.ndarray:
-        return special.softmax(self._logits(windows), axis=1)
+    def _read_windows(self, windows: Windows) -> dict[str, np.ndarray]:
+        readings = self._runner(windows)
+        readings["probabilities"] = special.softmax(readings.pop("logits"), axis=1)
+        return readings
 
     def _read(self, entry: Entry, **gaps: Any) -> Recording:
         run = self.run
@@ -157,25 +167,30 @@ class Diagnoser:
                 f"Record at {run.lowest_rate_hz:g} Hz or more, or train with "
                 f"--resample_to_hz={recording.sample_rate_hz:g}."
             )
+        if run.uses_rpm and recording.rpm is None:
+            raise FdkerasError(
+                f"{entry.path}: this run was trained with the shaft's speed. "
+                "Pass --rpm, or add an rpm column to the manifest."
+            )
         recording = recording.resampled(run.sample_rate_hz)
         check_length(recording, run.window)
         return recording
 
     def _predict(self, recording: Recording) -> Prediction:
         run = self.run
-        windows = Windows.tile([Segment.whole(recording)], run.window)
-        probabilities = self._probabilities(windows)
-        signs: dict[str, Any] = {
-            "flat": flat_windows(recording.samples, run.window),
-            "clipped": recording.clipped,
-            "window_s": run.window / run.sample_rate_hz,
-        }
+        evidence = Evidence(
+            labels=run.labels,
+            window_s=run.window / run.sample_rate_hz,
+            clipped=recording.clipped,
+            flat=flat_windows(recording.samples, run.window),
+            **self._read_windows(Windows.tile([Segment.whole(recording)], run.window)),
+        )
         return Prediction(
             path=recording.name,
             level_db=20 * math.log10(recording.rms / run.training_rms),
             simulated=run.simulated,
-            windows=judge_windows(probabilities, self.labels, **signs),
-            **vars(judge(probabilities, self.labels, **signs)),
+            evidence=evidence,
+            **vars(evidence.verdict()),
         )
 
     def _refusal(self, entry: Entry, error: FdkerasError) -> Prediction:

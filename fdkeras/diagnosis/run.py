@@ -28,6 +28,7 @@ class Run:
     lowest_rate_hz: float
     window: int
     channels: list[str]
+    uses_rpm: bool
     training_rms: float
     simulated: bool
     recipe: dict[str, Any]
@@ -64,15 +65,16 @@ def describe_data(dataset: Dataset, split: Split) -> dict[str, Any]:
             row[side].append([segment.start, segment.stop])
     manifest = dataset.manifest
     return {
-        "labels": dataset.labels,
         "sample_rate_hz": dataset.sample_rate_hz,
         "channels": list(dataset.channels),
         "simulated": manifest.simulated,
-        "split": describe_split(split.kinds) | {"by_class": split.kinds},
+        "split": describe_split(split.kinds)
+        | {"by_class": split.kinds, "folds": len(list(split.folds or []))},
         "data": {
             "source": manifest.name,
             "missing_files": list(manifest.missing_files),
             "differing_files": list(manifest.differing_files),
+            "healthy_labels": list(manifest.healthy_labels),
             "recordings": sorted(rows.values(), key=lambda row: row["path"]),
         },
     }

@@ -41,7 +41,7 @@ def open_run(folder: Path) -> tuple[keras.Model, Run]:
         run = Run(**record)
         # Safe mode refuses a model that carries code.
         model = keras.saving.load_model(folder / _MODEL, compile=False, safe_mode=True)
-        if (model.input_shape[1:], model.output_shape[1]) != (
+        if (model.inputs[0].shape[1:], model.output_shape[1]) != (
             (run.window, len(run.channels)),
             len(run.labels),
         ):

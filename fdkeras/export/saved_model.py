@@ -14,9 +14,10 @@ from fdkeras.errors import FdkerasError
 from fdkeras.folders import whole_folder
 from fdkeras.layers.base import Tensor
 from fdkeras.models import marks
+from fdkeras.training.inference import Runner
 
 _CONTENTS = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
-_FACTS = ("labels", "sample_rate_hz", "window", "channels", "simulated")
+_FACTS = ("labels", "sample_rate_hz", "window", "channels", "uses_rpm", "simulated")
 _TOLERANCE = 1e-4
 
 
@@ -40,43 +41,54 @@ def to_saved_model(diagnoser: Diagnoser, out: str | os.PathLike[str], *, overwri
 
 def _reusable(model: keras.Model) -> tf.__internal__.tracking.AutoTrackable:
     def call(inputs: Tensor, training: bool = False) -> Tensor:
-        return model(inputs, training=training)
+        return model([inputs[name] for name in specs] if len(specs) > 1 else inputs, training=training)
 
+    specs = _specs(model)
     module = tf.__internal__.tracking.AutoTrackable()  # A tf.Module would not let us set these names.
     module.variables = [variable.value for variable in model.variables]
     module.trainable_variables = [variable.value for variable in model.trainable_variables]
     module.regularization_losses = []
     module.__call__ = tf.function(call, autograph=False)
     for training in (False, True):
-        module.__call__.get_concrete_function(tf.TensorSpec(model.input_shape, tf.float32), training)
+        module.__call__.get_concrete_function(specs if len(specs) > 1 else specs["windows"], training)
     return module
 
 
 def _serving_function(model: keras.Model, labels: list[str]) -> tf.types.experimental.PolymorphicFunction:
-    both = keras.Model(model.input, [model.output, model.get_layer(marks.EMBEDDING).output])
+    reader = marks.readings(model, marks.EMBEDDING, marks.NOVELTY, marks.ANOMALY)
 
-    def serve(windows: Tensor) -> dict[str, Tensor]:
-        finite = tf.reduce_all(tf.math.is_finite(windows), (1, 2))
-        alive = finite & tf.reduce_all(tf.reduce_max(windows, 1) > tf.reduce_min(windows, 1), 1)
-        logits, embeddings = both(tf.where(alive[:, None, None], windows, 0.0), training=False)
-        probabilities = tf.where(alive[:, None], tf.nn.softmax(logits), 0.0)
-        sure = tf.reduce_max(probabilities, 1) >= LEAST_CONFIDENCE
+    def serve(*inputs: Tensor) -> dict[str, Tensor]:
+        windows, *rpm = inputs
+        alive = tf.reduce_all(tf.math.is_finite(windows), (1, 2))
+        alive &= tf.reduce_all(tf.reduce_max(windows, 1) > tf.reduce_min(windows, 1), 1)
+        for speed in rpm:
+            alive &= tf.math.is_finite(speed) & (speed > 0)
+        windows = tf.where(alive[:, None, None], windows, 0.0)
+        read = reader([windows, tf.where(alive, rpm[0], 1.0)] if rpm else windows, training=False)
+        probabilities = tf.where(alive[:, None], tf.nn.softmax(read["logits"]), 0.0)
+        status = tf.where(tf.reduce_max(probabilities, 1) >= LEAST_CONFIDENCE, "ok", "uncertain")
+        status = tf.where(read.get(marks.NOVELTY, 0) > 1, "unfamiliar", status)
         return {
             "probabilities": probabilities,
-            "labels": tf.where(alive, tf.gather(labels, tf.argmax(logits, 1)), ""),
-            "status": tf.where(alive, tf.where(sure, "ok", "uncertain"), "bad_signal"),
-            "embeddings": embeddings,
-        }
+            "labels": tf.where(alive, tf.gather(labels, tf.argmax(probabilities, 1)), ""),
+            "status": tf.where(alive, status, "bad_signal"),
+            "embeddings": read[marks.EMBEDDING],
+        } | {name: value for name, value in read.items() if name == marks.ANOMALY}
 
-    signature = [tf.TensorSpec(model.input_shape, tf.float32, "windows")]
-    return tf.function(serve, input_signature=signature, autograph=False)
+    return tf.function(serve, input_signature=list(_specs(model).values()), autograph=False)
+
+
+def _specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
+    """`windows` and, if the model takes it, `rpm`."""
+    return {each.name: tf.TensorSpec(each.shape, tf.float32, each.name) for each in model.inputs}
 
 
 def _check_agreement(folder: Path, model: keras.Model) -> None:
-    probe = np.random.default_rng(0).standard_normal((3, *model.input_shape[1:]), np.float32)
+    windows = np.random.default_rng(0).standard_normal((3, *model.inputs[0].shape[1:]), np.float32)
+    rpm = np.array([600, 1500, 3000], np.float32)
     loaded = tf.saved_model.load(str(folder))
-    exported = loaded.signatures["serving_default"](windows=probe)["probabilities"]
-    gap = np.abs(exported - tf.nn.softmax(model(probe))).max()
+    served = loaded.signatures["serving_default"](**dict(zip(_specs(model), (windows, rpm), strict=False)))
+    gap = np.abs(served["probabilities"] - tf.nn.softmax(Runner(model).over([(windows, rpm)]))).max()
     if not gap <= _TOLERANCE:
         raise FdkerasError(
             f"The export differs from the run by {gap:.2g} in probability, so it was not kept."

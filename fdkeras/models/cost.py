@@ -34,9 +34,11 @@ def flops(model: keras.Model) -> int:
     """FLOPs for one window, as the LiteFormer paper counts them.
 
     That is the multiply-accumulates of convolutions, dense layers and attention products, and 5 for
-    each element that passes a norm. Front ends are not counted.
+    each element that passes a norm. Front ends and the spectrum match are not counted.
     """
-    return sum(_flops(layer, layer.input.shape) for layer in model.layers if layer.weights)
+    uncounted = layers.SpectrumMatch | layers.BranchMix | layers.Novelty
+    counted = [layer for layer in model.layers if layer.weights and not isinstance(layer, uncounted)]
+    return sum(_flops(layer, layer.input.shape) for layer in counted)
 
 
 def _flops(layer: keras.Layer, shape: Shape) -> int:

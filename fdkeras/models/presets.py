@@ -1,18 +1,21 @@
 """Every model's name, builder, options, recipe and published size."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from fdkeras.errors import FdkerasError, check_choice
 from fdkeras.layers.base import Tensor
-from fdkeras.models import cnns, transformers, yamnet
+from fdkeras.models import cnns, detector, fusion, transformers, yamnet
+from fdkeras.models.yamnet_weights import resolve_handle
 
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
     """`builder` maps a signal to what the dense head reads, and `options` are those that users may change.
+    A `whole` model's builder also takes the rpm, and gives logits. One `by_second` needs the sample rate.
 
     `recipes` is a key of `fdkeras.training.recipes.RECIPES`. The sizes are for 10 classes, one channel
     and the default window: `parameters` is our count of trainable ones, and `paper_size` is the
@@ -26,22 +29,32 @@ class Preset:
     options: Mapping[str, Any] = field(default_factory=dict)
     recipes: str = "transformer"
     shortest_window: int = 64
-    uses_yamnet: bool = False
+    by_second: bool = False
+    whole: bool = False
 
-    def window(self, sample_rate_hz: float | None, chosen: int | None = None) -> int:
-        """The window in samples: `chosen` if the model can take it, else 2,048, or a second for YAMNet."""
-        usual, shortest = 2048, self.shortest_window
-        if self.uses_yamnet:
+    def window(
+        self, sample_rate_hz: float | None, chosen: int | None = None, lengths: Sequence[int] = ()
+    ) -> int:
+        """The window in samples: `chosen` if the model can take it, else 2,048 or a second.
+
+        If most of the recordings' `lengths` fall short of that, a `whole` model takes the shortest of them.
+        """
+        usual = 2048
+        if self.by_second:
             if sample_rate_hz is None:
-                raise FdkerasError("YAMNet needs the signal's rate. Pass sample_rate_hz.")
-            usual, shortest = round(sample_rate_hz), -int(-sample_rate_hz * 975 // 1000)
-        if chosen is not None and chosen < shortest:
-            raise FdkerasError(f"This model needs a window of at least {shortest} samples, not {chosen}.")
+                raise FdkerasError("This model needs the signal's rate. Pass sample_rate_hz.")
+            usual = max(round(sample_rate_hz), self.shortest_window)
+        if chosen is not None and chosen < self.shortest_window:
+            raise FdkerasError(
+                f"This model needs a window of at least {self.shortest_window} samples, not {chosen}."
+            )
+        if self.whole and 2 * sum(length < usual for length in lengths) > len(lengths):
+            usual = max(min(lengths), self.shortest_window)
         return chosen or usual
 
     def lowest_rate_hz(self, trained_at_hz: float) -> float:
         """The lowest sample rate that still has all of the band that the model reads."""
-        return min(trained_at_hz, 16_000) if self.uses_yamnet else trained_at_hz
+        return min(trained_at_hz, 16_000) if self.builder is yamnet.yamnet else trained_at_hz
 
 
 _SEVEN = {"depth": 7, "dropout": 0.2}
@@ -138,25 +151,64 @@ PRESETS = {
     "yamnet": Preset(
         builder=yamnet.yamnet,
         summary="Dense head on the frozen audio network YAMNet",
-        options={"depth": 4, "unfreeze": 0, "dropout": 0.2, "paper_scaling": False},
+        options={"depth": 4, "unfreeze": 0, "dropout": 0.2, "masks": False, "paper_scaling": False},
         recipes="yamnet",
-        uses_yamnet=True,
+        shortest_window=256,
+        by_second=True,
         parameters=20_490,
     ),
+    "fusion": Preset(
+        builder=fusion.fusion,
+        summary="YAMNet's early maps, the envelope spectrum and the spectrum (the default)",
+        options={"branches": ",".join(fusion.BRANCHES)},
+        recipes="fusion",
+        shortest_window=256,
+        by_second=True,
+        whole=True,
+        parameters=45_230,
+    ),
 }
+# What --healthy_only trains. It has no classes to learn, so it is not among the models to choose from.
+DETECTOR = "detector"
+_DETECTOR = Preset(
+    builder=detector.detector,
+    summary="Distance from the healthy recordings",
+    recipes="detector",
+    shortest_window=256,
+    by_second=True,
+    whole=True,
+    parameters=0,
+)
 
 
 def find_preset(name: str) -> Preset:
+    if name == DETECTOR:
+        return _DETECTOR
     check_choice("model", name, PRESETS)
     return PRESETS[name]
 
 
-def resolve_options(name: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """The model's options, with the `chosen` ones checked and in place."""
+def uses_yamnet(name: str, options: Mapping[str, Any]) -> bool:
+    return name == "yamnet" or "yamnet" in options.get("branches", "")
+
+
+def takes_rpm(name: str, options: Mapping[str, Any]) -> bool:
+    return name == DETECTOR or "envelope" in options.get("branches", "")
+
+
+def resolve_options(
+    name: str, chosen: Mapping[str, Any], handle: str | os.PathLike[str] | None = None
+) -> dict[str, Any]:
+    """The model's options, with the `chosen` ones checked and in place. `handle` may turn YAMNet off."""
     options = dict(find_preset(name).options)
     if unknown := [option for option in chosen if option not in options]:
         raise FdkerasError(f"{name} has no option {unknown[0]}. It has: {', '.join(options) or 'none'}.")
     options |= chosen
+    if "branches" in options:
+        off = ["yamnet"] if resolve_handle(handle) == "off" else []
+        options["branches"] = fusion.check_branches(
+            [b for b in options["branches"].split(",") if b not in off]
+        )
     if options.get("depth", 1) < 1 or not 0 <= options.get("dropout", 0) < 1:
         raise FdkerasError("depth must be 1 or more, and dropout from 0 up to, but not including, 1.")
     return options

@@ -22,7 +22,7 @@ _OFFICIAL_SHA256 = "d6753f22f173b2a8b1ce78918eaae79bf0a41ca61f4cfe9a1b948c97ff09
 _VARIABLES = 110  # 27 times (kernel, beta, mean, variance), then the audio classifier's two.
 _REMEDY = (
     f"Download and unpack {OFFICIAL_HANDLE}?tf-hub-format=compressed, and pass the folder as --yamnet or "
-    "in FDKERAS_YAMNET; or choose --model=liteformer."
+    "in FDKERAS_YAMNET; or go without it: --yamnet=off for fusion, or --model=liteformer."
 )
 
 
@@ -50,9 +50,13 @@ def load_into(model: keras.Model, handle: str | os.PathLike[str] | None) -> None
         ) from error
 
 
+def resolve_handle(handle: str | os.PathLike[str] | None) -> str:
+    return str(handle or os.environ.get("FDKERAS_YAMNET") or OFFICIAL_HANDLE)
+
+
 def load_weights(handle: str | os.PathLike[str] | None = None) -> YamnetWeights:
     """`handle` is a folder or a TF-Hub URL. It defaults to FDKERAS_YAMNET, and then to the official one."""
-    handle = str(handle or os.environ.get("FDKERAS_YAMNET") or OFFICIAL_HANDLE)
+    handle = resolve_handle(handle)
     if handle == "off":
         raise FdkerasError(
             "This model needs YAMNet, which is set to off. Drop that, or choose another --model."

@@ -50,7 +50,7 @@ def read_recording(
 ) -> Recording:
     """Reads and checks a recording. The keywords fill what the entry and the file leave open."""
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
-    contents = _read_contents(entry)
+    contents = read_contents(entry)
     choice = channel if entry.channel is None else entry.channel
     chosen = choose_channels(contents, entry.path, choice, trained_on=trained_on)
     if len({len(series) for series in chosen.values()}) > 1:
@@ -64,7 +64,7 @@ def read_recording(
     return Recording(
         name=entry.path,
         samples=np.stack(centred, axis=1),
-        sample_rate_hz=_sample_rate(entry, contents, sample_rate_hz),
+        sample_rate_hz=sample_rate_of(entry, contents, sample_rate_hz),
         channels=tuple(chosen),
         digest=digest.hexdigest(),
         clipped=any(map(is_clipped, chosen.values())),
@@ -75,7 +75,7 @@ def read_recording(
     )
 
 
-def _read_contents(entry: Entry) -> Contents:
+def read_contents(entry: Entry) -> Contents:
     path = Path(entry.path)
     if entry.contents is None and not path.is_file():
         raise BadSignalError(entry.path, "there is no such file. Check the path.")
@@ -93,7 +93,7 @@ def _read_contents(entry: Entry) -> Contents:
     return contents
 
 
-def _sample_rate(entry: Entry, contents: Contents, fallback_hz: float | None) -> float:
+def sample_rate_of(entry: Entry, contents: Contents, fallback_hz: float | None) -> float:
     stored, listed = contents.sample_rate_hz, entry.sample_rate_hz
     if stored and listed and not math.isclose(stored, listed, rel_tol=1e-4):
         raise FdkerasError(

@@ -1,8 +1,11 @@
 """Changes that another speed, mounting or day would make to a batch of windows."""
 
+import warnings
+
 import numpy as np
 import tensorflow as tf
 
+from fdkeras.errors import import_extra
 from fdkeras.layers.base import Tensor
 
 _SPEED_JITTER = 0.04
@@ -11,14 +14,46 @@ _COLOUR_RIPPLES = 4
 _NOISY_SHARE = 0.5
 _SNR_DB = (3.0, 24.0)
 _OVERSAMPLING = 4
+_MOST_MASKED_FRAMES, _MOST_MASKED_BANDS = 24, 8
 
 
 def augment(windows: Tensor, seed: Tensor) -> Tensor:
     """Colours, stretches and adds noise to each of (batch, time, channels) on its own."""
-    colour_seed, speed_seed, noise_seed = tf.unstack(tf.random.split(seed, 3))
-    signals = tf.transpose(windows, (0, 2, 1))
-    signals = _stretch(_colour_and_oversample(signals, colour_seed), speed_seed)
-    return tf.transpose(_add_noise(signals, noise_seed), (0, 2, 1))
+    return add_noise(vary(windows, seed)[0], tf.random.split(seed, 3)[2], share=_NOISY_SHARE, snr_db=_SNR_DB)
+
+
+def vary(windows: Tensor, seed: Tensor) -> tuple[Tensor, Tensor]:
+    """Colours and stretches. It also returns each window's speed, as a multiple of what it was."""
+    colour_seed, speed_seed, _ = tf.unstack(tf.random.split(seed, 3))
+    speed = tf.random.stateless_uniform(
+        (windows.shape[0], 1), speed_seed, 1 - _SPEED_JITTER, 1 + _SPEED_JITTER
+    )
+    signals = _stretch(_colour_and_oversample(tf.transpose(windows, (0, 2, 1)), colour_seed), speed)
+    return tf.transpose(signals, (0, 2, 1)), speed[:, 0]
+
+
+def add_noise(windows: Tensor, seed: Tensor, *, share: float, snr_db: tuple[float, float]) -> Tensor:
+    """Adds white noise to that share of the windows, at an SNR drawn from that range."""
+    share_seed, level_seed, noise_seed = tf.unstack(tf.random.split(seed, 3))
+    each = (windows.shape[0], 1, 1)
+    noisy = tf.cast(tf.random.stateless_uniform(each, share_seed) < share, tf.float32)
+    level = 10 ** (-tf.random.stateless_uniform(each, level_seed, *snr_db) / 20)
+    spread = tf.math.reduce_std(windows, axis=1, keepdims=True)
+    return windows + noisy * level * spread * tf.random.stateless_normal(windows.shape, noise_seed)
+
+
+def mask_patches(patches: Tensor) -> Tensor:
+    """Levels out a stretch of time and a run of bands in each of (..., 96, 64, 1), with tensorflow-io."""
+    with warnings.catch_warnings(action="ignore"):  # Its native operations don't load, and we need none.
+        audio = import_extra("tensorflow_io", "tfio").audio
+
+    def mask(patch: Tensor) -> Tensor:
+        mean = tf.reduce_mean(patch)
+        return audio.freq_mask(audio.time_mask(patch - mean, _MOST_MASKED_FRAMES), _MOST_MASKED_BANDS) + mean
+
+    return tf.reshape(
+        tf.map_fn(mask, tf.reshape(patches, (-1, 96, 64)), parallel_iterations=1), patches.shape
+    )
 
 
 def _colour_and_oversample(signals: Tensor, seed: Tensor) -> Tensor:
@@ -31,22 +66,12 @@ def _colour_and_oversample(signals: Tensor, seed: Tensor) -> Tensor:
     return tf.signal.irfft(spectrum, [_OVERSAMPLING * length])
 
 
-def _stretch(oversampled: Tensor, seed: Tensor) -> Tensor:
+def _stretch(oversampled: Tensor, speed: Tensor) -> Tensor:
     """Reads each signal at its own speed. One read too fast runs on into its mirror image."""
-    batch, _, fine = oversampled.shape
-    speed = tf.random.stateless_uniform((batch, 1), seed, 1 - _SPEED_JITTER, 1 + _SPEED_JITTER)
+    fine = oversampled.shape[2]
     at = speed * tf.range(0, fine, _OVERSAMPLING, dtype=tf.float32)
     at = (fine - 2) - tf.abs(fine - 2 - at)
     before, after = (
         tf.gather(oversampled, tf.cast(at, tf.int32) + step, axis=2, batch_dims=1) for step in (0, 1)
     )
     return before + (after - before) * (at - tf.floor(at))[:, None]
-
-
-def _add_noise(signals: Tensor, seed: Tensor) -> Tensor:
-    share_seed, level_seed, noise_seed = tf.unstack(tf.random.split(seed, 3))
-    each = (signals.shape[0], 1, 1)
-    noisy = tf.cast(tf.random.stateless_uniform(each, share_seed) < _NOISY_SHARE, tf.float32)
-    level = 10 ** (-tf.random.stateless_uniform(each, level_seed, *_SNR_DB) / 20)
-    spread = tf.math.reduce_std(signals, axis=2, keepdims=True)
-    return signals + noisy * level * spread * tf.random.stateless_normal(signals.shape, noise_seed)

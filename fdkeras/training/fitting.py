@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""The one gradient-descent loop."""
 
 import logging
 import time
@@ -13,6 +13,7 @@ from fdkeras.datasets.windows import Windows
 from fdkeras.errors import FdkerasError
 from fdkeras.layers import FeatureScaling
 from fdkeras.models import marks
+from fdkeras.training import views
 from fdkeras.training.inference import Runner
 from fdkeras.training.optimizer import make_optimizer
 from fdkeras.training.pipeline import Examples, ordered_batches, training_batches
@@ -27,15 +28,26 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Fit:
-    """Loss and accuracy by epoch, and the seconds spent on frozen features and on learning."""
+    """Loss and accuracy by epoch, and the seconds spent on frozen features and on learning.
+
+    A fit that was given folds has each window's probabilities from the time that it was `held_out`.
+    """
 
     history: dict[str, list[float]]
     features_s: float
     learning_s: float
+    held_out: np.ndarray | None = None
 
 
 def fit(
-    model: keras.Model, split: Split, labels: list[str], recipe: Recipe, *, policy: str, seed: int
+    model: keras.Model,
+    split: Split,
+    labels: list[str],
+    recipe: Recipe,
+    *,
+    policy: str,
+    seed: int,
+    masked: bool = False,
 ) -> Fit:
     """Trains `model` in place. The validation side is only watched, and the test side is not touched."""
     started = time.perf_counter()
@@ -51,11 +63,14 @@ def fit(
         sides.append(Windows.tile(split.validation, length).at_most(_MOST_MONITORED_WINDOWS))
 
     learner, frozen = model, None
-    if any(layer.name == marks.FROZEN for layer in model.layers):
+    if marks.has(model, marks.FROZEN):
         learner, frozen = marks.after(model, marks.FROZEN), Runner(marks.up_to(model, marks.FROZEN))
         room = min(_MOST_CACHED_WINDOWS, _MOST_CACHED_BYTES // (4 * prod(learner.input_shape[1:])))
+        room //= 2 if recipe.augment else 1
         sides[0] = train[:room].distinct() if recipe.steps_per_epoch else train.at_most(room)
     examples, *watched = (_examples(side, labels, frozen, recipe.class_weights) for side in sides)
+    if frozen and recipe.augment:
+        examples = _with_views(examples, frozen.over(views.varied(sides[0], frozen, seed)))
     _adapt_scaling(model, examples)
     cached = time.perf_counter()
 
@@ -63,7 +78,9 @@ def fit(
     steps = recipe.steps_per_epoch or len(examples) // batch_size
     compile_for_training(learner, recipe, steps_per_epoch=steps, policy=policy)
     history = learner.fit(
-        training_batches(examples, batch_size=batch_size, augmented=recipe.augment and not frozen, seed=seed),
+        training_batches(
+            examples, batch_size=batch_size, augmented=recipe.augment and not frozen, masked=masked, seed=seed
+        ),
         validation_data=ordered_batches(watched[0], batch_size=64) if watched else None,
         epochs=recipe.epochs,
         steps_per_epoch=steps,
@@ -90,6 +107,11 @@ def _examples(windows: Windows, labels: list[str], frozen: Runner | None, balanc
     )
     inputs = frozen(windows).__getitem__ if frozen else lambda at: windows[at].cut()
     return Examples(inputs, np.eye(len(labels), dtype=np.float32)[classes], weights.astype(np.float32))
+
+
+def _with_views(plain: Examples, varied: np.ndarray) -> Examples:
+    features = np.concatenate([plain.inputs(np.arange(len(plain))), varied])
+    return Examples(features.__getitem__, np.tile(plain.targets, (2, 1)), np.tile(plain.weights, 2))
 
 
 def _adapt_scaling(model: keras.Model, frozen_features: Examples) -> None:

@@ -1,25 +1,47 @@
 """Runs a model over many windows, a batch at a time."""
 
+from collections.abc import Iterable, Iterator
 from math import prod
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from fdkeras.datasets.windows import Windows
+from fdkeras.layers.base import Tensor
 
-_SAMPLES_PER_BATCH = 1 << 17
+Batch = tuple[Tensor, Tensor]  # Samples and rpm.
+_SAMPLES_PER_BATCH = 1 << 18
 
 
 class Runner:
-    """Traces the model once, for any number of windows."""
+    """Traces the model once, for any number of windows. It returns arrays, nested as the outputs are."""
 
     def __init__(self, model: keras.Model) -> None:
-        signature = [tf.TensorSpec(model.input_shape, tf.float32)]
-        self._call = tf.function(
-            lambda x: model(x, training=False), input_signature=signature, autograph=False
-        )
-        self._batch_size = max(1, _SAMPLES_PER_BATCH // prod(model.input_shape[1:]))
+        def call(samples: Tensor, rpm: Tensor) -> Any:
+            return model([samples, rpm] if len(model.inputs) > 1 else samples, training=False)
 
-    def __call__(self, windows: Windows) -> np.ndarray:
-        return np.concatenate([self._call(batch).numpy() for batch in windows.batches(self._batch_size)])
+        shape = model.inputs[0].shape
+        self._call = tf.function(
+            call, input_signature=[tf.TensorSpec(shape), tf.TensorSpec([None])], autograph=False
+        )
+        self._batch_size = int(np.clip(_SAMPLES_PER_BATCH // prod(shape[1:]), 1, 64))
+
+    def __call__(self, windows: Windows) -> Any:
+        return self.over(self.batches(windows))
+
+    def batches(self, windows: Windows) -> Iterator[Batch]:
+        parts = (windows[at : at + self._batch_size] for at in range(0, len(windows), self._batch_size))
+        return ((part.cut(), part.rpm()) for part in parts)
+
+    def over(self, batches: Iterable[Batch]) -> Any:
+        outputs = [self._run(*batch) for batch in batches]
+        return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *outputs)
+
+    def _run(self, samples: Tensor, rpm: Tensor) -> Any:
+        if len(samples) > 1:
+            return self._call(samples, rpm)
+        # On a CPU without AVX-512, oneDNN convolves a batch of one a hundred times slower than one of two.
+        twice = self._call(np.repeat(samples, 2, axis=0), np.repeat(rpm, 2))
+        return keras.tree.map_structure(lambda output: output.numpy()[:1], twice)

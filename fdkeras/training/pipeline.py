@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from fdkeras.layers.base import Tensor
-from fdkeras.training.augmentation import augment
+from fdkeras.training.augmentation import augment, mask_patches
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,9 @@ class Examples:
         return len(self.targets)
 
 
-def training_batches(examples: Examples, *, batch_size: int, augmented: bool, seed: int) -> tf.data.Dataset:
+def training_batches(
+    examples: Examples, *, batch_size: int, augmented: bool, masked: bool = False, seed: int
+) -> tf.data.Dataset:
     """Endless shuffled batches. All are full, so that the training step has one shape."""
     order = tf.data.Dataset.range(len(examples)).shuffle(len(examples), seed).repeat()
     batches = _gather(examples, order.batch(batch_size, drop_remainder=True))
@@ -30,6 +32,8 @@ def training_batches(examples: Examples, *, batch_size: int, augmented: bool, se
         batches = batches.enumerate().map(
             lambda step, batch: (augment(batch[0], tf.stack([tf.cast(seed, tf.int64), step])), *batch[1:])
         )
+    if masked:
+        batches = batches.map(lambda patches, *rest: (mask_patches(patches), *rest))
     return batches.prefetch(2)
 
 

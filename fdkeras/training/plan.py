@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import tensorflow as tf
+
 from fdkeras.errors import FdkerasError, check_positive
-from fdkeras.models.presets import Preset, find_preset, resolve_options
+from fdkeras.models.presets import Preset, find_preset, resolve_options, uses_yamnet
 from fdkeras.models.yamnet_weights import load_weights
+from fdkeras.training.augmentation import mask_patches
 from fdkeras.training.precision import choose_policy
-from fdkeras.training.recipes import Recipe, find_recipe
+from fdkeras.training.recipes import AnyRecipe, Recipe, find_recipe
 
 _FINE_TUNING_RATE = 3e-4  # Above this, pretrained layers lose what they knew.
 
@@ -19,7 +22,7 @@ class Plan:
     model: str
     options: dict[str, Any]
     recipe_name: str
-    recipe: Recipe
+    recipe: AnyRecipe
     seed: int
     policy: str
     yamnet: str | os.PathLike[str] | None
@@ -37,7 +40,7 @@ class Plan:
             "recipe": {"name": self.recipe_name} | recipe,
             "seed": self.seed,
             "precision": self.policy,
-            "yamnet": load_weights(self.yamnet).describe() if self.preset.uses_yamnet else None,
+            "yamnet": load_weights(self.yamnet).describe() if uses_yamnet(self.model, self.options) else None,
         }
 
 
@@ -53,11 +56,20 @@ def make_plan(
 ) -> Plan:
     """`changes` replaces fields of the named recipe, and `options` those of the model."""
     found = find_recipe(model, recipe)
-    resolved = resolve_options(model, {**found.options, **(options or {})})
-    if resolved.get("unfreeze"):
+    resolved = resolve_options(model, {**getattr(found, "options", {}), **(options or {})}, yamnet)
+    if isinstance(found, Recipe) and resolved.get("unfreeze"):
         found = replace(found, learning_rate=min(found.learning_rate, _FINE_TUNING_RATE))
+    if resolved.get("masks"):
+        mask_patches(tf.zeros((1, 96, 64, 1)))  # So that a missing extra is named before any work.
+    for name, value in (changes or {}).items():
+        if not hasattr(found, name):
+            where = "goes with --healthy_only" if name == "false_alarm_rate" else f"means nothing to {model}"
+            raise FdkerasError(f"{name} {where}. Leave it out.")
+        if not isinstance(value, bool | str):
+            check_positive(**{name: value})
     found = replace(found, **(changes or {}))
-    check_positive(epochs=found.epochs, batch_size=found.batch_size, learning_rate=found.learning_rate)
+    if getattr(found, "false_alarm_rate", 0) > 0.5:
+        raise FdkerasError("false_alarm_rate is a share of at most 0.5, such as 0.01 for 1%.")
     if not 0 <= seed < 2**31:
         raise FdkerasError(f"seed must be from 0 to {2**31 - 1}, but is {seed}.")
     policy = choose_policy(precision)

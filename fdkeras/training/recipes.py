@@ -31,9 +31,29 @@ class Recipe:
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Stacking:
+    """How many windows `fusion` reads as they are, varied, and drowned in noise."""
+
+    most_windows: int = 1500
+    varied_views: int = 1000
+    drowned_views: int = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detection:
+    """The share of healthy windows that may raise the alarm, and how many are read as they are and varied."""
+
+    false_alarm_rate: float = 0.01
+    most_windows: int = 2000
+    varied_views: int = 600
+
+
+AnyRecipe = Recipe | Stacking | Detection
+
 _FROM_SCRATCH = Recipe(
     epochs=10,
-    steps_per_epoch=90,
+    steps_per_epoch=75,
     batch_size=16,
     learning_rate=3e-3,
     label_smoothing=0.05,
@@ -42,7 +62,9 @@ _FROM_SCRATCH = Recipe(
 )
 _LITEFORMER_PAPER = Recipe(epochs=30, learning_rate=1e-3, schedule="cosine_by_epoch")
 
-RECIPES = {
+RECIPES: dict[str, dict[str, AnyRecipe]] = {
+    "fusion": {"default": Stacking()},
+    "detector": {"default": Detection()},
     "transformer": {"default": _FROM_SCRATCH, "paper": _LITEFORMER_PAPER},
     "cnn": {"default": _FROM_SCRATCH, "paper": replace(_LITEFORMER_PAPER, learning_rate=1e-2)},
     "mscnn": {
@@ -51,7 +73,7 @@ RECIPES = {
     },
     "yamnet": {
         "default": Recipe(
-            epochs=10, steps_per_epoch=40, batch_size=64, learning_rate=3e-3, class_weights=True
+            epochs=10, steps_per_epoch=40, batch_size=64, learning_rate=3e-3, class_weights=True, augment=True
         ),
         "paper": Recipe(
             epochs=40,
@@ -64,7 +86,7 @@ RECIPES = {
 }
 
 
-def find_recipe(model: str, recipe: str) -> Recipe:
+def find_recipe(model: str, recipe: str) -> AnyRecipe:
     recipes = RECIPES[find_preset(model).recipes]
-    check_choice("recipe", recipe, recipes)
+    check_choice(f"recipe for {model}", recipe, recipes)
     return recipes[recipe]

@@ -49,7 +49,7 @@ def test_each_class_gets_its_strongest_split_and_the_weakest_caveat_is_shown():
     assert split.kinds == {"a": "group", "b": "recording", "c": "time"}
     described = describe_split(split.kinds)
     assert described["name"] == "group (a); recording (b); time (c)"
-    assert "end of the training recordings" in described["caveat"]
+    assert "other moments of the training recordings" in described["caveat"]
     train, validation, test = (next(s for s in side if s.label == "c") for side in sides(split))
     assert (validation.start - train.stop, test.start - validation.stop) == (WINDOW, WINDOW)
 

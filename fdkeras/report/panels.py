@@ -1,4 +1,4 @@
-"""What all the experiments' figures share."""
+"""What all figures share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,0 +1,86 @@
+"""Builds the model that a plan asks for, and fits it the way that its recipe says."""
+
+import logging
+from functools import partial
+
+import keras
+
+from fdkeras.datasets.dataset import Dataset
+from fdkeras.datasets.healthy import ANOMALOUS, HEALTHY
+from fdkeras.datasets.splits import Split
+from fdkeras.datasets.windows import Windows
+from fdkeras.errors import FdkerasError
+from fdkeras.models import build
+from fdkeras.models.presets import takes_rpm
+from fdkeras.training.detection import fit_detector
+from fdkeras.training.finishing import finish
+from fdkeras.training.fitting import Fit, fit
+from fdkeras.training.plan import Plan
+from fdkeras.training.recipes import Detection, Recipe
+from fdkeras.training.stacking import fit_stacked
+
+_log = logging.getLogger(__name__)
+
+
+def learn(plan: Plan, dataset: Dataset, split: Split, window: int) -> tuple[keras.Model, Fit]:
+    """The model comes back in float32, whatever it was trained in, so it answers alike on every machine."""
+    labels, recipe, seed = labels_of(plan, dataset), plan.recipe, plan.seed
+    new_model = partial(
+        build,
+        plan.model,
+        num_classes=len(labels),
+        window=window,
+        channels=len(dataset.channels),
+        sample_rate_hz=dataset.sample_rate_hz,
+        with_rpm=takes_rpm(plan.model, plan.options) and _all_have_rpm(dataset),
+        yamnet=plan.yamnet,
+        **plan.options,
+    )
+    keras.utils.set_random_seed(seed)
+    learner = new_model(dtype=plan.policy)
+    if isinstance(recipe, Recipe):
+        masked = plan.options.get("masks", False)
+        fitted = fit(learner, split, labels, recipe, policy=plan.policy, seed=seed, masked=masked)
+    else:
+        folds = split.folds
+        windows = (
+            folds.windows
+            if folds
+            else Windows.tile(split.train, window).by_class_at_most(recipe.most_windows)
+        )
+        if isinstance(recipe, Detection):
+            fitted = fit_detector(learner, windows, recipe, folds=folds, seed=seed)
+        else:
+            fitted = fit_stacked(
+                learner, windows, labels, recipe, branches=plan.options["branches"], folds=folds, seed=seed
+            )
+    model = new_model(dtype="float32", pretrained=False)
+    model.set_weights(learner.get_weights())
+    if isinstance(recipe, Recipe):
+        model = finish(
+            model, split, labels, share_of_band=lowest_rate_hz(plan, dataset) / dataset.sample_rate_hz
+        )
+    return model, fitted
+
+
+def labels_of(plan: Plan, dataset: Dataset) -> list[str]:
+    if isinstance(plan.recipe, Detection):
+        return [ANOMALOUS, HEALTHY]
+    if len(dataset.labels) < 2:
+        raise FdkerasError(
+            f"{dataset.manifest.name} has only one class, {dataset.labels[0]}. Add recordings of at least "
+            "one more or, if these are all healthy, pass --healthy_only."
+        )
+    return dataset.labels
+
+
+def lowest_rate_hz(plan: Plan, dataset: Dataset) -> float:
+    """The lowest rate at which a recording has all of the band that the model learned from."""
+    return plan.preset.lowest_rate_hz(min(dataset.lowest_rate_hz, dataset.sample_rate_hz))
+
+
+def _all_have_rpm(dataset: Dataset) -> bool:
+    lacking = [recording.name for recording in dataset.recordings if recording.rpm is None]
+    if 0 < len(lacking) < len(dataset.recordings):
+        _log.warning("No rpm is used, because %d recordings have none, such as %s.", len(lacking), lacking[0])
+    return not lacking
