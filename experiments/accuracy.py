@@ -84,7 +84,9 @@ def _trust(clips: pd.DataFrame) -> dict[str, str]:
 
 def _with_liteformer(finished: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """What LiteFormer would add as one more branch: the product of its probabilities and fusion's."""
-    by_key = {(run["method"], run["name"], run["fold"], run["seed"]): run for run in finished}
+    by_key: dict[tuple[Any, ...], Any] = {
+        (run["method"], run["name"], run["fold"], run["seed"]): run for run in finished
+    }
     joined = []
     for (method, *fold), run in by_key.items():
         if method == "fusion" and (other := by_key.get(("liteformer", *fold))):

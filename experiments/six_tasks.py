@@ -1,4 +1,4 @@
-"""Six tasks on CWRU and HIT-SM, in which the load, the speed, the noise or the bearing changes for the test."""
+"""Six tasks on CWRU and HIT-SM, in which the load, the speed, the noise or the bearing changes."""
 
 import functools
 from dataclasses import dataclass, replace

@@ -22,11 +22,11 @@ def batch() -> tuple[np.ndarray, np.ndarray]:
 def training_step(model: Any, policy: str) -> Callable[[], Any]:
     """The step that `fdkeras train --recipe=paper` takes: forward, backward and Adam."""
     from fdkeras.training.fitting import compile_for_training
-    from fdkeras.training.recipes import find_recipe
+    from fdkeras.training.recipes import paper_recipe
 
     windows, classes = batch()
     targets = np.eye(CLASSES, dtype=np.float32)[classes]
-    compile_for_training(model, find_recipe(model.name, "paper"), steps_per_epoch=1000, policy=policy)
+    compile_for_training(model, paper_recipe(model.name), steps_per_epoch=1000, policy=policy)
     return lambda: model.train_on_batch(windows, targets)
 
 

@@ -99,7 +99,7 @@ def choose_window(plan: Plan, dataset: Dataset, chosen: int | None = None) -> in
 
 
 def train_on_split(plan: Plan, dataset: Dataset, split: Split, *, window: int) -> Diagnoser:
-    """The rest of the path, for callers that bring their own split. With nothing held out, there is no score."""
+    """The rest of the path, for callers with their own split. With nothing held out, there is no score."""
     described, labels = describe_data(dataset, split), labels_of(plan, dataset)
     _log.info(
         "Training %s in %s on %d recordings at %g Hz, in windows of %d samples, split by %s.",

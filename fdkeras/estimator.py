@@ -56,10 +56,8 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         self.yamnet = yamnet
         self.seed = seed
 
-    def fit(
-        self, X: Any, y: ArrayLike, *, groups: ArrayLike | None = None, rpm: ArrayLike | None = None
-    ) -> Self:
-        """`groups` names each recording's bearing or machine, so that `fusion` weighs its branches on unseen ones."""
+    def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None, rpm: ArrayLike | None = None) -> Self:
+        """`groups` names each one's bearing or machine, so that `fusion` is calibrated on unseen ones."""
         if self.sample_rate_hz is None:
             raise FdkerasError("FaultClassifier needs the recordings' rate. Pass sample_rate_hz.")
         y = column_or_1d(y)
@@ -107,7 +105,7 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, rpm: ArrayLike | None = None
+        self, X: Any, y: ArrayLike, sample_weight: Any = None, *, rpm: ArrayLike | None = None
     ) -> float:
         return float(np.average(self.predict(X, rpm=rpm) == column_or_1d(y), weights=sample_weight))
 

@@ -42,7 +42,12 @@ def inspect(
     )
     statistics = {name: _statistics(series, entry.path, name) for name, series in channels.items()}
     samples = max(map(len, channels.values()))
-    report = {"path": entry.path, "sample_rate_hz": rate_hz, "samples": samples, "channels": list(channels)}
+    report: dict[str, Any] = {
+        "path": entry.path,
+        "sample_rate_hz": rate_hz,
+        "samples": samples,
+        "channels": list(channels),
+    }
     report |= {"duration_s": samples / rate_hz if rate_hz else None, "statistics": statistics}
     usable = [name for name, each in statistics.items() if each["samples"] == samples and not each["problem"]]
     if not usable:
@@ -85,7 +90,8 @@ def _check_scale(path: str, samples: int, rate_hz: float, rpm: float, orders: di
     if (turns := samples / rate_hz * rpm / 60) < FEWEST_TURNS:
         raise BadSignalError(
             path,
-            f"it covers {turns:.1f} turns of the shaft, and a finding needs {FEWEST_TURNS}. Record for longer.",
+            f"it covers {turns:.1f} turns of the shaft, and a finding needs {FEWEST_TURNS}. "
+            "Record for longer.",
         )
     if (highest_hz := max(1, *orders.values()) * rpm / 60) > rate_hz / 8:
         raise FdkerasError(

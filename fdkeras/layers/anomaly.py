@@ -29,8 +29,7 @@ class SpectralShape(Float32Layer):
 class AnomalyScore(Float32Layer):
     """Takes spectral shape, envelope spectrum and level, and scores them against the nearest healthy state.
 
-    The score is the root of the summed squares of three departures, each over its `units`. Those are
-    set so that the alarm is at 1.
+    The score is the greatest of three departures, each over its `units`, so the alarm is at 1.
     """
 
     def build(self, input_shape: list[Shape]) -> None:
@@ -40,7 +39,7 @@ class AnomalyScore(Float32Layer):
         self.units = self.add_weight((3,), "ones", trainable=False, name="units")
 
     def call(self, parts: list[Tensor]) -> Tensor:
-        return ops.min(ops.norm(self.departures(parts, self.states) / self.units, axis=2), axis=1)
+        return ops.min(ops.max(self.departures(parts, self.states) / self.units, axis=2), axis=1)
 
     @staticmethod
     def departures(parts: list[Tensor], states: list[Tensor]) -> Tensor:
@@ -59,7 +58,7 @@ class AnomalyScore(Float32Layer):
 
 @serializable
 class Alarm(Float32Layer):
-    """Logits of (anomalous, healthy). They cross at a score of 1, and give 80% about a tenth to either side."""
+    """Logits of (anomalous, healthy). They cross at a score of 1, and give 80% a tenth to either side."""
 
     def call(self, score: Tensor) -> Tensor:
         half = 7 * ops.log(score + 1e-6)

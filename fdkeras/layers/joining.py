@@ -11,7 +11,7 @@ from fdkeras.layers.base import Float32Layer, Shape, Tensor, serializable
 
 @serializable
 class BranchMix(Float32Layer):
-    """Sums the branches' logits, with weights that go from `clean` to `noisy` as the window's noisiness does."""
+    """Sums the branches' logits, with weights that go from `clean` to `noisy` with the noisiness."""
 
     def __init__(self, clean: Sequence[float], noisy: Sequence[float], **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -85,7 +85,7 @@ def _blurred(powers: Tensor) -> Tensor:
 
 
 def coarse(powers: Tensor) -> Tensor:
-    """Means over triangular bands, which are wide and overlap, so that a line that moves with the load shows little."""
+    """Means over wide triangular bands, in which a line that moves with the load shows little."""
     means = ops.matmul(ops.reshape(powers, (-1, powers.shape[-1])), _triangles(powers.shape[-1]))
     return ops.reshape(means, (-1, *powers.shape[1:-1], means.shape[-1]))
 

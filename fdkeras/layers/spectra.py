@@ -94,7 +94,7 @@ class EnvelopeSpectrum(Float32Layer):
         )
 
     def _lines(self, spectrum: Tensor) -> tuple[Tensor, float]:
-        """Each band's envelope spectrum as power, of (batch, channels * bands, lines), and the lines' spacing."""
+        """Each band's envelope power spectrum, of (batch, channels * bands, lines), and its spacing."""
         channels, bins = spectrum.shape[2:]
         first = bins // 22  # Shaft harmonics fill the lowest part.
         bands = int(np.clip((bins - first) * self.bin_hz // _NARROWEST_ENVELOPE_HZ, 1, _MOST_ENVELOPES))

@@ -25,7 +25,7 @@ class EnvelopeView:
 def envelope_views(
     samples: np.ndarray, sample_rate_hz: float, shaft_hz: float, highest_hz: float
 ) -> list[EnvelopeView]:
-    """The whole band and its quarters, as they are and with the spectrum whitened, which removes steady tones."""
+    """The whole band and its quarters, as they are and whitened, which removes steady tones."""
     length = fft.prev_fast_len(min(len(samples), round(MOST_TURNS / shaft_hz * sample_rate_hz)), real=True)
     spectrum, bin_hz = fft.rfft(samples[:length] / np.abs(samples).max()), sample_rate_hz / length
     edges = np.linspace(0.02 * length, 0.47 * length, 5).astype(int)

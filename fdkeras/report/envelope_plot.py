@@ -11,7 +11,7 @@ _COLOURS = {"outer_race": "#d55e00", "inner_race": "#0072b2", "rolling_element":
 
 
 def plot_evidence(evidence: Mapping[str, FaultEvidence], title: str, path: Path) -> None:
-    """A row for each fault, with the band in which it shows best. Dots mark harmonics, and crosses sidebands."""
+    """A row for each fault, in the band where it shows best. Dots are harmonics, crosses sidebands."""
     check_choice("type of plot", path.suffix.lower(), (".png", ".svg", ".pdf"))
     try:
         with panels(path, title, "", rows=len(evidence), columns=1, inches=(11, 1.8)) as axes:

@@ -32,7 +32,7 @@ class PeakMemory:
         import tensorflow as tf
 
         from fdkeras.training.fitting import compile_for_training
-        from fdkeras.training.recipes import find_recipe
+        from fdkeras.training.recipes import paper_recipe
 
         def peak_mb(step: Callable[[], Any]) -> float | None:
             step()  # The first call traces, and makes the optimiser's state.
@@ -49,7 +49,7 @@ class PeakMemory:
         windows = np.random.default_rng(0).standard_normal((32, *model.input_shape[1:]), np.float32)
         targets = np.eye(self.classes, dtype=np.float32)[np.arange(32) % self.classes]
         test_mb = peak_mb(lambda: model.predict_on_batch(windows))
-        compile_for_training(model, find_recipe(self.model, "paper"), steps_per_epoch=1, policy="float32")
+        compile_for_training(model, paper_recipe(self.model), steps_per_epoch=1, policy="float32")
         return {"test_mb": test_mb, "training_mb": peak_mb(lambda: model.train_on_batch(windows, targets))}
 
 

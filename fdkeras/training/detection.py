@@ -1,7 +1,6 @@
 """Fits the healthy-only detector, and sets its alarm from healthy windows that it was not fitted on."""
 
 import time
-from itertools import chain
 
 import keras
 import numpy as np
@@ -12,11 +11,14 @@ from fdkeras.datasets.windows import Windows
 from fdkeras.errors import FdkerasError
 from fdkeras.layers import Alarm, AnomalyScore
 from fdkeras.models import marks
-from fdkeras.training import views
 from fdkeras.training.fitting import Fit
 from fdkeras.training.inference import Runner
 from fdkeras.training.recipes import Detection
 from fdkeras.training.templates import states
+
+# What another day does to a healthy machine's spectral shape (dB), envelope lines and level (dB).
+_LEAST_USUAL = (1.0, 1.0, 1.5)
+_SPREAD_BETWEEN_RECORDINGS = 0.42  # Of a score's log.
 
 
 def fit_detector(
@@ -25,12 +27,7 @@ def fit_detector(
     """Sets `model`'s weights. With `folds`, the whole procedure is first run without each, to score it."""
     started = time.perf_counter()
     layer = model.get_layer(marks.ANOMALY)
-    runner = Runner(keras.Model(model.input, layer.input))
-    varied = views.in_turn(np.zeros(len(windows)), recipe.varied_views, np.random.default_rng(seed))
-    parts = runner.over(
-        chain(runner.batches(windows), views.varied(windows[varied], runner, seed, noisy=False))
-    )
-    sources = np.r_[np.arange(len(windows)), varied]
+    parts = Runner(keras.Model(model.input, layer.input))(windows)
     cached = time.perf_counter()
 
     def healthy_states(among: np.ndarray) -> list[np.ndarray]:
@@ -42,12 +39,11 @@ def fit_detector(
 
     def units(among: np.ndarray) -> np.ndarray:
         inner = [
-            departures(np.flatnonzero(np.isin(sources, among[held])), among[fitted])
-            for fitted, held in make_folds(windows[among], seed=seed)
+            departures(among[held], among[fitted]) for fitted, held in make_folds(windows[among], seed=seed)
         ]
         if not inner:
             raise FdkerasError("The alarm can't be set from so little signal. Record three windows or more.")
-        return _units(np.concatenate(inner), recipe.false_alarm_rate)
+        return _units(np.concatenate(inner), recipe.false_alarm_rate, len(set(windows.owners[among])))
 
     held_out = np.zeros((len(windows), 2))
     for fitted, held in folds or []:
@@ -57,14 +53,16 @@ def fit_detector(
     return Fit({}, cached - started, time.perf_counter() - cached, held_out if folds else None)
 
 
-def _units(departures: np.ndarray, false_alarm_rate: float) -> np.ndarray:
-    """Gives the three departures an equal say, and leaves `false_alarm_rate` of these scores above 1."""
-    usual = np.sqrt(np.mean(departures.min(axis=1) ** 2, axis=0)) + 1e-6
-    logs = np.log(_scores(departures, usual) + 1e-6)
-    # A log-normal tail reaches rates that are rarer than one in all the windows.
-    fitted = logs.mean() + logs.std() * stats.norm.isf(false_alarm_rate)
-    return usual * np.exp(max(fitted, np.quantile(logs, 1 - false_alarm_rate)))
+def _units(departures: np.ndarray, false_alarm_rate: float, recordings: int) -> np.ndarray:
+    """Gives the three departures an equal say, and leaves at most `false_alarm_rate` of these scores above 1.
+
+    A few recordings show little of how the next will differ, so the margin grows as their number falls.
+    """
+    usual = np.maximum(np.sqrt(np.mean(departures.min(axis=1) ** 2, axis=0)), _LEAST_USUAL)
+    seen = np.quantile(_scores(departures, usual), 1 - false_alarm_rate)
+    margin = np.exp(stats.norm.isf(false_alarm_rate) * _SPREAD_BETWEEN_RECORDINGS / np.sqrt(recordings))
+    return usual * max(seen, 1) * margin
 
 
 def _scores(departures: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(departures / units, axis=2).min(axis=1)
+    return (departures / units).max(axis=2).min(axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from fdkeras.errors import check_choice
 from fdkeras.models.presets import find_preset
@@ -42,11 +42,10 @@ class Stacking:
 
 @dataclass(frozen=True, kw_only=True)
 class Detection:
-    """The share of healthy windows that may raise the alarm, and how many are read as they are and varied."""
+    """The share of healthy windows that may raise the alarm, and how many are read."""
 
     false_alarm_rate: float = 0.01
     most_windows: int = 2000
-    varied_views: int = 600
 
 
 AnyRecipe = Recipe | Stacking | Detection
@@ -84,6 +83,10 @@ RECIPES: dict[str, dict[str, AnyRecipe]] = {
         ),
     },
 }
+
+
+def paper_recipe(model: str) -> Recipe:
+    return cast(Recipe, find_recipe(model, "paper"))
 
 
 def find_recipe(model: str, recipe: str) -> AnyRecipe:

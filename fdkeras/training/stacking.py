@@ -35,7 +35,7 @@ class _Parts:
 
 
 class _Stack:
-    """Every view's features, computed once. Methods take positions in `windows`; views follow their window."""
+    """Every view's features, computed once. Methods take positions in `windows`, and views follow them."""
 
     def __init__(
         self,

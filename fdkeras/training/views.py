@@ -13,12 +13,12 @@ _MILD_SHARE, _MILD_SNR_DB = 1 / 3, (0.0, 20.0)
 _HEAVY_SNR_DB = (-14.0, 0.0)
 
 
-def varied(windows: Windows, runner: Runner, seed: int, *, noisy: bool = True) -> Iterator[Batch]:
-    """Each window through another sensor at a slightly different speed. If `noisy`, a third get some noise."""
+def varied(windows: Windows, runner: Runner, seed: int) -> Iterator[Batch]:
+    """Each window through another sensor at a slightly different speed, and a third with some noise."""
     for number, (samples, rpm) in enumerate(runner.batches(windows)):
         vary_seed, noise_seed = tf.unstack(tf.random.split([seed, number]))
         samples, speed = vary(samples, vary_seed)
-        yield add_noise(samples, noise_seed, share=_MILD_SHARE * noisy, snr_db=_MILD_SNR_DB), rpm * speed
+        yield add_noise(samples, noise_seed, share=_MILD_SHARE, snr_db=_MILD_SNR_DB), rpm * speed
 
 
 def drowned(windows: Windows, runner: Runner, seed: int) -> Iterator[Batch]:
