@@ -110,3 +110,16 @@ def yamnet_run(tones, stand_in_yamnet, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "yamnet"
     fdkeras.train(tones, out=out, model="yamnet", yamnet=stand_in_yamnet, depth=2, epochs=1)
     return out
+
+
+@pytest.fixture(scope="session")
+def fusion_run(stand_in_yamnet, tmp_path_factory):
+    """Three simulated machines in three states, each machine at its own speed."""
+    folder, rows = tmp_path_factory.mktemp("machines"), ["path,label,rpm,group"]
+    for machine, rpm in enumerate([1500, 1800, 1650]):
+        for state in helpers.BEARING_STATES:
+            helpers.write_wav(folder / f"{state}{machine}.wav", helpers.bearing(state, machine, rpm))
+            rows.append(f"{state}{machine}.wav,{state},{rpm},{machine}")
+    (folder / "manifest.csv").write_text("\n".join(rows))
+    fdkeras.train(folder / "manifest.csv", out=folder / "run", yamnet=stand_in_yamnet)
+    return folder / "run"

@@ -6,9 +6,11 @@ import sys
 import numpy as np
 import soundfile
 
+from fdkeras.physics.simulator import Machine, simulate
 from fdkeras.recordings.recording import Recording
 
 RATE = 8000
+BEARING_STATES = ("inner_race", "normal", "outer_race")
 TONES_HZ = {"high": 2100, "low": 500}
 
 
@@ -19,6 +21,15 @@ def tone(label, seconds=3.0, rate=RATE, seed=0):
     return (
         0.2 * np.sin(2 * np.pi * (TONES_HZ[label] * at + rng.uniform())) + rng.normal(0, 0.05, len(at))
     ).astype("f4")
+
+
+def bearing(state, machine=0, rpm=1500, seconds=3.0, seed=0):
+    """A simulated 6205 with a plain fault."""
+    rig, rng = (
+        Machine.draw(np.random.default_rng(machine)),
+        np.random.default_rng([machine, len(state), ord(state[0]), seed]),
+    )
+    return simulate(rig, state, rpm=rpm, severity=2, duration_s=seconds, sample_rate_hz=RATE, rng=rng)
 
 
 def write_wav(path, samples, rate=RATE):

@@ -71,7 +71,7 @@ def test_unfreezing_trains_the_last_layers_only(tones, stand_in_yamnet):
         (lambda data: write_wav(data / "low/x.wav", tone("low", 0.01)), {}, r"x\.wav: it is too short"),
         (lambda data: np.save(data / "low/x.npy", tone("low", seed=8)), {}, "--sample_rate_hz"),
         (lambda data: None, {"model": "lightformer"}, "Unknown model 'lightformer'.*liteformer"),
-        (lambda data: None, {"recipe": "best"}, "Unknown recipe"),
+        (lambda data: None, {"recipe": "best"}, "Unknown recipe for liteformer"),
         (lambda data: None, {"precision": "half"}, "Unknown precision"),
         (lambda data: None, {"split": "group"}, "Can't split class high, low by group"),
         (lambda data: None, {"model": "wdcnn"}, "no option depth"),
@@ -79,7 +79,7 @@ def test_unfreezing_trains_the_last_layers_only(tones, stand_in_yamnet):
     ],
 )
 def test_bad_input_is_refused_before_training(tmp_path, monkeypatch, spoil, settings, message):
-    monkeypatch.setattr("fdkeras.api.fit", lambda *_, **__: pytest.fail("Training began."))
+    monkeypatch.setattr("fdkeras.api.learn", lambda *_, **__: pytest.fail("Training began."))
     spoil(write_tones(tmp_path / "data"))
     with pytest.raises(FdkerasError, match=message):
         fdkeras.train(tmp_path / "data", out=tmp_path / "run", **TINY | settings)

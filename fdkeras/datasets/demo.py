@@ -37,7 +37,7 @@ def _record(machine: int, state: str, rpm: int) -> Contents:
         Machine.draw(np.random.default_rng(machine)),
         state,
         rpm=rpm,
-        severity=rng.uniform(0.7, 2.0),
+        severity=0.2 * 8 ** rng.uniform(),
         duration_s=_DURATION_S,
         sample_rate_hz=_SAMPLE_RATE_HZ,
         rng=rng,

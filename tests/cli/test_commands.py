@@ -23,22 +23,26 @@ def test_the_demo_trains_from_a_flagfile_without_chatter_and_always_says_simulat
     tmp_path, command, monkeypatch
 ):
     monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
-    (tmp_path / "flags").write_text("--data=demo\n# A quick look.\n--model=wdcnn\n--epochs=1\n")
+    (tmp_path / "flags").write_text("--data=demo\n# A comment.\n--seed=1\n")
     done = python("-m", "fdkeras", "train", "--flagfile=flags", cwd=tmp_path)
     assert done.stdout.startswith("Simulated data")
     assert "Split: group. " in done.stdout
-    assert [line.split()[0] for line in done.stderr.splitlines()] == [
+    assert "100.0%" not in done.stdout
+    assert "The demo goes on without its YAMNet branch" in done.stderr
+    assert {line.split()[0] for line in done.stderr.splitlines()} == {
         "Warning:",
         "Training",
-        "Epoch",
+        "Scored",
         "Saved",
-    ]
+    }
 
     run = f"--run={tmp_path / 'runs/run-1'}"
     real = write_wav(tmp_path / "real.wav", tone("low", rate=12_000), 12_000)
-    assert command("predict", run, real)[1].startswith("Simulated data")
-    assert command("predict", run, real, "--format=csv")[1].endswith(",True\n")
-    assert json.loads(command("evaluate", run, "--data=demo", "--format=json")[1])["simulated"]
+    assert command("predict", run, real, "--rpm=1750")[1].startswith("Simulated data")
+    assert command("predict", run, real, "--rpm=1750", "--format=csv")[1].endswith(",True\n")
+    write_wav(tmp_path / "new/normal/a.wav", tone("low", rate=12_000), 12_000)
+    evaluated = command("evaluate", run, f"--data={tmp_path / 'new'}", "--rpm=1750", "--format=json")
+    assert json.loads(evaluated[1])["simulated"]
     assert command("export", run, "--to=saved_model", f"--out={tmp_path / 'saved'}")[1].startswith(
         "Simulated data"
     )

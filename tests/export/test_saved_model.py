@@ -6,31 +6,39 @@ import pytest
 
 import fdkeras
 from fdkeras import FdkerasError
-from tests.helpers import RATE, python, tone
+from tests.helpers import RATE, bearing, python, tone
 
 
-def test_exports_serve_and_fine_tune_in_a_fresh_process(run, yamnet_run, tmp_path):
+def test_exports_serve_and_fine_tune_in_a_fresh_process(run, yamnet_run, fusion_run, tmp_path):
     arguments, expected = [], []
-    for diagnoser in map(fdkeras.load, (run, yamnet_run)):
+    for diagnoser in map(fdkeras.load, (run, yamnet_run, fusion_run)):
         window, out = diagnoser.run.window, tmp_path / diagnoser.run.model
         low, high = tone("low")[:window], tone("high")[:window]
+        if diagnoser.run.uses_rpm:
+            low, high = bearing("normal", seconds=1), bearing("inner_race", seconds=1)
         windows = np.stack(
-            [40 * low + 3, high, low + high, np.ones(window), np.r_[low[1:], np.nan]], dtype="f4"
+            [40 * low + 3, high, low + 3 * high, np.ones(window), np.r_[low[1:], np.nan]], dtype="f4"
         )
         np.save(f"{out}.npy", windows[..., None])
         fdkeras.export.to_saved_model(diagnoser, out)
         arguments += [out, f"{out}.npy"]
-        expected.append((window, [diagnoser.predict(each, sample_rate_hz=RATE) for each in windows]))
+        expected.append(
+            (
+                window,
+                diagnoser.labels,
+                [diagnoser.predict(each, sample_rate_hz=RATE, rpm=1500) for each in windows],
+            )
+        )
 
     used = json.loads(python(Path(__file__).with_name("use_saved_model.py"), *arguments).stdout)
-    for found, (window, predictions) in zip(used, expected, strict=True):
+    for found, (window, labels, predictions) in zip(used, expected, strict=True):
         assert found["labels"] == [each.label for each in predictions]
         assert found["status"] == [each.status for each in predictions]
-        assert found["labels"][:2] + found["status"][3:] == ["low", "high", "bad_signal", "bad_signal"]
-        probabilities = [list(each.probabilities.values()) or [0, 0] for each in predictions]
+        assert found["labels"][:2] + found["status"][3:] == [labels[1], labels[0], "bad_signal", "bad_signal"]
+        probabilities = [list(each.probabilities.values()) or [0] * len(labels) for each in predictions]
         np.testing.assert_allclose(found["probabilities"], probabilities, atol=1e-4)
         np.testing.assert_allclose(found["features"], found["embeddings"][:2], atol=1e-4)
-        assert (found["facts"], found["regularization_losses"]) == (["high", RATE, window], [])
+        assert (found["facts"], found["regularization_losses"]) == ([labels[0], RATE, window], [])
         assert found["losses"][-1] < 0.3 * found["losses"][0]
 
 

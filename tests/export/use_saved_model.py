@@ -29,14 +29,16 @@ def fine_tune(folder, windows):
 
 def use(folder, windows):
     model = hub.load(folder)
-    served = model.signatures["serving_default"](windows=windows)
+    inputs = {"windows": windows} | ({"rpm": np.full(len(windows), 1500, "f4")} if model.uses_rpm else {})
+    served = model.signatures["serving_default"](**inputs)
+    first_two = {name: each[:2] for name, each in inputs.items()} if model.uses_rpm else windows[:2]
     return {
         **{name: [each.decode() for each in served[name].numpy()] for name in ("labels", "status")},
         **{name: served[name].numpy().tolist() for name in ("probabilities", "embeddings")},
-        "features": model.features(windows[:2]).numpy().tolist(),
+        "features": model.features(first_two).numpy().tolist(),
         "facts": [model.labels.numpy()[0].decode(), float(model.sample_rate_hz), int(model.window)],
         "regularization_losses": list(model.regularization_losses),
-        "losses": fine_tune(folder, windows[:2]),
+        "losses": fine_tune(folder, first_two),
     }
 
 

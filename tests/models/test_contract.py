@@ -26,7 +26,7 @@ def test_size(name):
 def test_learns_in_mixed_precision_and_reloads_with_another_window_and_two_channels(name, tmp_path):
     keras.utils.set_random_seed(0)
     preset = PRESETS[name]
-    window = RATE + 77 if preset.uses_yamnet else preset.shortest_window + 77
+    window = RATE + 77 if preset.by_second else preset.shortest_window + 77
     model = build(
         name,
         num_classes=2,
