@@ -1,5 +1,6 @@
 """Fetches files into the lasting cache."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pooch
 from fdkeras.errors import FdkerasError
 
 TIMEOUT_S = 30.0
+
+_log = logging.getLogger(__name__)
+pooch.get_logger().setLevel(logging.WARNING)  # It announces downloads that being offline then forbids.
 
 
 def cache_folder() -> Path:
@@ -24,6 +28,7 @@ def fetch(url: str, name: str, *, sha256: str | None, remedy: str) -> Path:
     def download(url: str, output: str, registry: None) -> None:
         if os.environ.get("FDKERAS_OFFLINE", "0") not in ("", "0"):
             raise OSError("FDKERAS_OFFLINE forbids connections")
+        _log.info("Downloading %s", url)
         bar = {"timeout": TIMEOUT_S, "progressbar": True, "chunk_size": 1 << 16}
         pooch.HTTPDownloader(**bar)(url, output, registry)
 

@@ -59,7 +59,8 @@ def test_the_command_plots_and_needs_no_tensorflow(tmp_path):
         "--rpm=1500",
         "--bearing=6205",
     ]
-    script = f"import sys, fdkeras.cli.main as cli; cli.main({arguments} + sys.argv[1:])\nassert 'tensorflow' not in sys.modules"
+    script = f"import sys, fdkeras.cli.main as cli; cli.main({arguments} + sys.argv[1:])"
+    script += "\nassert 'tensorflow' not in sys.modules"
     assert json.loads(python("-c", script, "--format=json").stdout)["finding"] == "outer_race"
     assert "Finding: outer_race" in python("-c", script, f"--plot={tmp_path / 'a.svg'}").stdout
     assert "$a$.wav, channel 0: finding outer_race" in (tmp_path / "a.svg").read_text()

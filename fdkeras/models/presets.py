@@ -165,7 +165,7 @@ PRESETS = {
         shortest_window=256,
         by_second=True,
         whole=True,
-        parameters=45_230,
+        parameters=45_240,
     ),
 }
 # What --healthy_only trains. It has no classes to learn, so it is not among the models to choose from.

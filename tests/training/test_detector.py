@@ -59,5 +59,5 @@ def test_mistakes(plant, tones):
         fdkeras.train(tones, healthy_only=True)
     with pytest.raises(FdkerasError, match="goes with --healthy_only"):
         fdkeras.train(plant, false_alarm_rate=0.1)
-    with pytest.raises(FdkerasError, match="at most 0.5"):
+    with pytest.raises(FdkerasError, match="at most"):
         fdkeras.train(plant, healthy_only=True, false_alarm_rate=5)

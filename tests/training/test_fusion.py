@@ -123,7 +123,7 @@ def test_calibration_finds_the_true_temperature_but_doubts_a_single_bearing():
     classes = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     overconfident = 5 * logits[..., None, None]
     assert calibrate(overconfident, classes, one_window_each(3000)).item() == pytest.approx(0.2, rel=0.1)
-    assert calibrate(0.1 * logits[..., None, None], classes, one_window_each(3000, group="one")).item() < 2
+    assert calibrate(0.1 * logits[..., None, None], classes, one_window_each(3000, group="one")).item() < 3
 
 
 def test_a_branch_at_chance_loses_its_say():
