@@ -19,11 +19,12 @@ from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
 from fdkeras.diagnosis.scores import score
 from fdkeras.errors import FdkerasError
-from fdkeras.folders import check_destination
+from fdkeras.folders import check_destination, digest_of
 from fdkeras.models.presets import DETECTOR
 from fdkeras.models.yamnet_weights import load_weights, resolve_handle
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length
+from fdkeras.training.checkpoints import checkpoint_path, remove_checkpoints
 from fdkeras.training.learning import labels_of, learn, lowest_rate_hz
 from fdkeras.training.plan import Plan, make_plan
 from fdkeras.training.recipes import Recipe
@@ -59,8 +60,9 @@ def train(
     `data` is a manifest, a folder with a subfolder for each label, "demo" or a public set. The other
     arguments are the flags of `fdkeras train`, and `options` are the model's, such as `depth`.
     """
+    out = None if out is None else Path(out).expanduser()
     if out is not None:
-        check_destination(Path(out).expanduser(), overwrite=overwrite, contents=run_folder.CONTENTS)
+        check_destination(out, overwrite=overwrite, contents=run_folder.CONTENTS)
     if healthy_only and model != "fusion":
         raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
     model, healthy_only = DETECTOR if healthy_only else model, healthy_only or model == DETECTOR
@@ -76,12 +78,15 @@ def train(
     if healthy_only:
         manifest = healthy.only_healthy(manifest)
     reading: dict[str, Any] = {"sample_rate_hz": sample_rate_hz, "rpm": rpm, "channel": channel}
-    dataset = load_dataset(manifest, resample_to_hz=resample_to_hz, **reading)
+    dataset = load_dataset(
+        manifest, resample_to_hz=resample_to_hz, check=partial(choose_window, plan, chosen=window), **reading
+    )
     labels_of(plan, dataset)  # One class is a plainer fault than any that a split would find.
     window = choose_window(plan, dataset, window)
-    diagnoser = train_on_split(plan, dataset, _split(plan, dataset, window, split), window=window)
+    diagnoser = train_on_split(plan, dataset, _split(plan, dataset, window, split), window=window, out=out)
     if out is not None:
         diagnoser.save(out, overwrite=overwrite)
+        remove_checkpoints(out)
     return diagnoser
 
 
@@ -98,15 +103,22 @@ def choose_window(plan: Plan, dataset: Dataset, chosen: int | None = None) -> in
     return window
 
 
-def train_on_split(plan: Plan, dataset: Dataset, split: Split, *, window: int) -> Diagnoser:
-    """The rest of the path, for callers with their own split. With nothing held out, there is no score."""
+def train_on_split(
+    plan: Plan, dataset: Dataset, split: Split, *, window: int, out: Path | None = None
+) -> Diagnoser:
+    """The rest of the path, for callers with their own split. With nothing held out, there is no score.
+
+    Checkpoints are kept beside `out`, and are used only by a call with the same settings and data.
+    """
     described, labels = describe_data(dataset, split), labels_of(plan, dataset)
     _log.info(
         "Training %s in %s on %d recordings at %g Hz, in windows of %d samples, split by %s.",
         *(plan.model, plan.policy, len(dataset.recordings), dataset.sample_rate_hz, window),
         described["split"]["name"],
     )
-    model, fitted = learn(plan, dataset, split, window)
+    sides = [row | {"path": None} for row in described["data"]["recordings"]]
+    key = digest_of([plan.describe(), sides, window, dataset.sample_rate_hz, library_versions()])
+    model, fitted = learn(plan, dataset, split, window, out and checkpoint_path(out, key))
     run = Run(
         **plan.describe(),
         **described,

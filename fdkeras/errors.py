@@ -22,6 +22,10 @@ class BadSignalError(FdkerasError):
         return f"{self.name}: {self.reason}"
 
 
+class ContentError(FdkerasError):
+    """Why a reader can't use what it was given. Its caller adds the file's name."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Imports a module that only one of our extras installs."""
     try:
@@ -40,3 +44,7 @@ def check_positive(**values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not 0 < value < math.inf:
             raise FdkerasError(f"{name} must be above zero, but is {value}.")
+
+
+def some_of(names: list[str], most: int = 20) -> str:
+    return ", ".join(names[:most] + [f"and {len(names) - most} more"] * (len(names) > most))

@@ -1,5 +1,7 @@
 """Writes output folders that appear whole or not at all."""
 
+import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -66,3 +68,8 @@ def _swap(new: Path, out: Path, old: Path) -> None:
         if old.exists() and not out.exists():
             old.rename(out)
     shutil.rmtree(old, ignore_errors=True)
+
+
+def digest_of(data: object) -> str:
+    """A name for a file or folder that belongs to exactly this JSON data."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:20]

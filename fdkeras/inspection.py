@@ -10,9 +10,11 @@ import numpy as np
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
 from fdkeras.physics.bearings import Bearing, fault_orders_of, parse_fault_orders
 from fdkeras.physics.evidence import FEWEST_TURNS, FaultEvidence, finding, gather_evidence
+from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice, choose_channels
-from fdkeras.recordings.checks import check_series, is_clipped
+from fdkeras.recordings.checks import check_finite, flat_error, is_clipped
 from fdkeras.recordings.reading import Entry, read_contents, sample_rate_of
+from fdkeras.recordings.stream import reading_errors
 
 
 def inspect(
@@ -34,14 +36,27 @@ def inspect(
     orders = _orders(bearing, fault_orders, rpm, plot)
     entry = Entry(path=os.fspath(path))
     contents = read_contents(entry)
-    channels = choose_channels(contents, entry.path, "all" if channel is None else channel)
-    rate_hz = (
-        sample_rate_of(entry, contents, sample_rate_hz)
-        if orders
-        else contents.sample_rate_hz or sample_rate_hz
-    )
-    statistics = {name: _statistics(series, entry.path, name) for name, series in channels.items()}
-    samples = max(map(len, channels.values()))
+    chosen = choose_channels(contents, entry.path, "all" if channel is None else channel)
+    with reading_errors(entry.path):
+        limits.check_values(sum(len(contents.channels[name]) for name in chosen.values()))
+        channels = {asked: contents.channels[name][:] for asked, name in chosen.items()}
+    statistics = {
+        asked: {
+            "samples": len(channels[asked]),
+            "sample_rate_hz": contents.rates_hz.get(name, sample_rate_hz),
+        }
+        | _statistics(channels[asked], entry.path, asked, contents.faults.get(name))
+        for asked, name in chosen.items()
+    }
+    sound = [each for each in statistics.values() if not each["problem"]]
+    if not sound:
+        raise BadSignalError(entry.path, next(iter(statistics.values()))["problem"])
+    # The file's own length and rate are those of its longest channel.
+    longest = max(sound, key=lambda each: each["samples"])
+    samples, rate_hz = longest["samples"], longest["sample_rate_hz"]
+    alike = [each for each in sound if (each["samples"], each["sample_rate_hz"]) == (samples, rate_hz)]
+    usable = [name for name, each in statistics.items() if each in alike]
+    rate_hz = sample_rate_of(entry, rate_hz, None) if orders else rate_hz
     report: dict[str, Any] = {
         "path": entry.path,
         "sample_rate_hz": rate_hz,
@@ -49,11 +64,6 @@ def inspect(
         "channels": list(channels),
     }
     report |= {"duration_s": samples / rate_hz if rate_hz else None, "statistics": statistics}
-    usable = [name for name, each in statistics.items() if each["samples"] == samples and not each["problem"]]
-    if not usable:
-        raise BadSignalError(
-            entry.path, next(each["problem"] for each in statistics.values() if each["problem"])
-        )
     if not (orders and rpm and rate_hz):
         return report
 
@@ -100,17 +110,20 @@ def _check_scale(path: str, samples: int, rate_hz: float, rpm: float, orders: di
         )
 
 
-def _statistics(series: np.ndarray, path: str, name: str) -> dict[str, Any]:
+def _statistics(series: np.ndarray, path: str, name: str, fault: str | None) -> dict[str, Any]:
     """Kurtosis is 3 for Gaussian noise. All but the mean are taken about the mean."""
     try:
-        check_series(series, path, name)
+        check_finite(series, path, name)
+        if series.min() == series.max():
+            raise flat_error(path, name)
     except BadSignalError as error:
-        return {"samples": len(series), "problem": error.reason}
+        fault = fault or error.reason
+    if fault:
+        return {"problem": fault}
     mean = series.mean(dtype=np.float64)
     squares = np.square(series - mean)
     power = squares.mean()
     return {
-        "samples": len(series),
         "mean": float(mean),
         "rms": float(np.sqrt(power)),
         "crest_factor": float(np.sqrt(squares.max() / power)),

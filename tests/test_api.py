@@ -104,3 +104,22 @@ def test_yamnet_on_cwru(real_data, tmp_path):
     )
     assert raw.label == wav.label == "B021"
     assert wav.confidence == pytest.approx(raw.confidence, abs=0.01)
+
+
+def test_unreadable_and_short_files_are_listed_together(tmp_path):
+    write_wav(write_tones(tmp_path) / "low/short.wav", tone("low", 0.01))
+    (tmp_path / "high/junk.mat").write_text("junk")
+    with pytest.raises(FdkerasError, match=r"(?s)2 recordings.*junk\.mat.*short\.wav"):
+        fdkeras.train(tmp_path, **TINY)
+
+
+def test_a_full_disk_harms_no_earlier_run(diagnoser, run, tmp_path):
+    resource = pytest.importorskip("resource")
+    out, limits = shutil.copytree(run, tmp_path / "run"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(FdkerasError, match="Free some space"):
+            diagnoser.save(out, overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (fdkeras.load(out).run, list(tmp_path.iterdir())) == (diagnoser.run, [out])

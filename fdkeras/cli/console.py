@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+from collections.abc import Callable
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,6 +29,26 @@ def start_logging() -> None:
     log.handlers = [_Handler()]
     log.propagate = False
     log.setLevel(logging.INFO)
+
+
+def progress_bar(total: int) -> Callable[[float], None]:
+    """Returns what moves the bar to so many recordings. It appears only if the work takes a while."""
+    from tqdm import tqdm
+
+    bar = tqdm(
+        total=total,
+        delay=2,
+        mininterval=1,
+        leave=False,
+        bar_format="{l_bar}{bar}| {n:.0f}/{total} [{remaining}]",
+    )
+
+    def move(done: float) -> None:
+        bar.update(done - bar.n)
+        if done >= total:
+            bar.close()
+
+    return move
 
 
 def import_tensorflow_quietly() -> None:

@@ -1,6 +1,7 @@
 """Picks the command, parses its flags, and turns a user's mistake into one message."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,10 @@ _HELP_FLAGS = {"--help", "-help", "-h"}
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 on success, 1 for bad input or a `bad_signal` row, and 2 for a mistake in the flags."""
     console.start_logging()
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A label in a script that the terminal lacks must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except flags.Error as error:

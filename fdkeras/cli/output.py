@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from fdkeras.cli.console import printable
@@ -15,19 +16,20 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
-    def text(cell: Any) -> Text:
-        return Text(printable("" if cell is None else str(cell)))
-
-    columns = (Column(text(name), overflow="fold") for name in header)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*map(text, row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    table = [
+        [printable("" if cell is None else str(cell)).replace("\n", r"\n") for cell in row]
+        for row in chain([header], rows)
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    table.insert(1, ["-" * width for width in widths])
+    for row in table:
+        print(
+            "  ".join(
+                cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+        )
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -45,6 +47,14 @@ def _inert(cell: Any) -> Any:
 
 def print_json(data: Any) -> None:
     print(json.dumps(data, indent=1))
+
+
+def print_json_rows(rows: Iterable[Any]) -> None:
+    """A JSON list, written a row at a time."""
+    print("[", end="")
+    for at, row in enumerate(rows):
+        print("," * bool(at), "\n ", json.dumps(row), sep="", end="")
+    print("\n]")
 
 
 def print_scores(scores: dict[str, Any], split: dict[str, Any], *, simulated: bool) -> None:

@@ -8,6 +8,7 @@ from absl import flags
 
 import fdkeras
 from fdkeras.cli import common_flags, console, output
+from fdkeras.errors import check_positive
 
 if TYPE_CHECKING:
     from fdkeras.diagnosis.verdict import Prediction
@@ -21,15 +22,17 @@ def define(values: flags.FlagValues) -> None:
     common_flags.define_data(values, required=False)
     common_flags.define_format(values, "csv", "json")
     flags.DEFINE_bool("per_window", False, "Write a row for each window, not for each recording.", values)
+    flags.DEFINE_string(
+        "scheduler", None, "The address of a Dask scheduler to spread the files over.", values
+    )
 
 
 def run(values: flags.FlagValues, files: list[str]) -> int:
     if bool(files) == (values.data is not None):
         raise flags.Error("Name the recordings either with --data=SOURCE or as files, and not both ways")
     console.import_tensorflow_quietly()
-    reading = common_flags.given(values, *common_flags.READING)
     diagnoser = fdkeras.load(values.run)
-    predictions = diagnoser.predict_all(files or values.data, **reading)
+    predictions = _predictions(diagnoser, values, files)
     refused: list[str] = []
     rows = _rows(predictions, values.per_window, refused)
     columns = [
@@ -44,13 +47,29 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
     if diagnoser.run.model == "detector":
         columns.insert(-2, "anomaly_score")
     if values.format == "json":
-        output.print_json(list(rows))
+        output.print_json_rows(rows)
     elif values.format == "csv":
         columns.append("simulated")
         output.print_csv(columns, ([row.get(name) for name in columns] for row in rows))
     else:
-        _print_table(columns, list(rows))
+        _print_table(columns, rows)
     return 1 if refused else 0
+
+
+def _predictions(
+    diagnoser: "fdkeras.Diagnoser", values: flags.FlagValues, files: list[str]
+) -> Iterator["Prediction"]:
+    from fdkeras.datasets.manifest import of_files
+    from fdkeras.datasets.sources import open_source
+    from fdkeras.sweeps.fleet import predict_on_cluster
+
+    manifest = open_source(of_files(files) if files else values.data, values.data_dir)
+    gaps = common_flags.given(values, "sample_rate_hz", "rpm", "channel")
+    check_positive(sample_rate_hz=values.sample_rate_hz, rpm=values.rpm)
+    progress = console.progress_bar(len(manifest.entries))
+    if values.scheduler:
+        return predict_on_cluster(values.run, manifest, scheduler=values.scheduler, progress=progress, **gaps)
+    return diagnoser.predict_all(manifest, progress=progress, **gaps)
 
 
 def _rows(
@@ -61,14 +80,16 @@ def _rows(
         if prediction.status == "bad_signal":
             refused.append(prediction.path)
             _log.error("%s: %s", prediction.path, prediction.reason)
-        whole, windows = prediction.as_dict(), prediction.windows if per_window else []
-        yield from [whole | vars(window) for window in windows] or [whole]
+        whole = prediction.as_dict()
+        by_window = per_window and prediction.evidence is not None
+        yield from (whole | vars(window) for window in prediction.windows()) if by_window else [whole]
 
 
-def _print_table(columns: list[str], rows: list[dict[str, Any]]) -> None:
+def _print_table(columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
     def cell(row: dict[str, Any], name: str) -> str:
         return "" if row.get(name) is None else format(row[name], _TABLE_FORMATS.get(name, ""))
 
-    if any(row["simulated"] for row in rows):
+    table = [(row["simulated"], [cell(row, name) for name in columns]) for row in rows]
+    if any(simulated for simulated, _ in table):
         print(output.SIMULATED)
-    output.print_table(columns, [[cell(row, name) for name in columns] for row in rows])
+    output.print_table(columns, (cells for _, cells in table))

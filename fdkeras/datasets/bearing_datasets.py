@@ -63,4 +63,6 @@ def _entry(built: Any, signals: pd.DataFrame, label_column: str) -> Entry:
 
 
 def _contents(built: Any, signal_ids: dict[str, str], sample_rate_hz: float) -> Contents:
-    return Contents({name: built.signal(each) for name, each in signal_ids.items()}, float(sample_rate_hz))
+    return Contents.at_one_rate(
+        {name: built.signal(each) for name, each in signal_ids.items()}, float(sample_rate_hz)
+    )

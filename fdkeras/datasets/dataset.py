@@ -1,18 +1,21 @@
 """Labelled recordings at one sample rate, checked and ready to split."""
 
 import logging
+import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from fdkeras.datasets.manifest import Manifest
-from fdkeras.errors import FdkerasError, check_positive
+from fdkeras.errors import FdkerasError, check_positive, some_of
+from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.reading import read_recording
 from fdkeras.recordings.recording import Recording
+from fdkeras.recordings.timing import same_rate
 
 _log = logging.getLogger(__name__)
-_MOST_NAMED = 20
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,21 +50,35 @@ def load_dataset(
     rpm: float | None = None,
     channel: ChannelChoice = None,
     resample_to_hz: float | None = None,
+    check: Callable[[Dataset], object] | None = None,
 ) -> Dataset:
+    """If some files can't be read, `check` is tried on the rest, so that one error lists every bad file."""
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm, resample_to_hz=resample_to_hz)
+    if resample_to_hz:
+        limits.check_rate("--resample_to_hz", resample_to_hz)
     check_labelled(manifest)
     for flag, value in [("sample_rate_hz", sample_rate_hz), ("rpm", rpm), ("channel", channel)]:
         if value is not None and all(getattr(entry, flag) is not None for entry in manifest.entries):
             _log.warning("--%s has no effect: %s gives it for every recording.", flag, manifest.name)
-    recordings = for_all(
-        manifest.entries,
-        lambda entry: read_recording(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel),
-    )
+    read = partial(read_recording, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
+    recordings, problems = _try_all(manifest.entries, read)
+    if problems and recordings and check:
+        try:
+            check(_at_one_rate(manifest, recordings, resample_to_hz))
+        except FdkerasError as error:
+            problems += getattr(error, "problems", [str(error)])
+    _raise_all(problems)
+    return _at_one_rate(manifest, recordings, resample_to_hz)
+
+
+def _at_one_rate(manifest: Manifest, recordings: list[Recording], resample_to_hz: float | None) -> Dataset:
     _check_copies_agree(recordings)
     recordings = _in_one_channel_order(recordings)
     lowest_hz = min(recording.sample_rate_hz for recording in recordings)
     rate_hz = resample_to_hz or manifest.resample_to_hz or _common_rate(recordings, lowest_hz)
-    if lowest_hz < rate_hz and any(recording.sample_rate_hz > lowest_hz for recording in recordings):
+    if lowest_hz < 0.99 * rate_hz and any(
+        recording.sample_rate_hz > 1.01 * lowest_hz for recording in recordings
+    ):
         _log.warning(
             "Recordings at %g Hz lack the others' upper band, which can give a class away.", lowest_hz
         )
@@ -73,34 +90,54 @@ def load_dataset(
 def check_labelled(manifest: Manifest) -> None:
     if unlabelled := [entry.path for entry in manifest.entries if entry.label is None]:
         raise FdkerasError(
-            f"There is no label for {_some(unlabelled)}. Give each recording a label in the manifest, or "
+            f"There is no label for {some_of(unlabelled)}. Give each recording a label in the manifest, or "
             "move it into a subfolder named after its label. To use a manifest, pass its path as --data."
         )
+    spellings: dict[str, str] = {}
+    for label in (str(entry.label) for entry in manifest.entries):
+        if (other := spellings.setdefault(label.casefold(), label)) != label:
+            raise FdkerasError(
+                f"The labels {other} and {label} differ only in letter case. Spell them alike, or apart."
+            )
 
 
 def for_all(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
     """Applies `action` to every item, and raises one error that lists all those it refused."""
+    results, problems = _try_all(items, action)
+    _raise_all(problems)
+    return results
+
+
+def _try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[list[Result], list[str]]:
     results, problems = [], []
     for item in items:
         try:
             results.append(action(item))
         except FdkerasError as error:
             problems.append(str(error))
-    if len(problems) > 1:
-        raise FdkerasError(f"{len(problems)} recordings can't be used:\n  " + _some(problems, "\n  "))
+    return results, problems
+
+
+class _SeveralError(FdkerasError):
+    problems: list[str]
+
+
+def _raise_all(problems: list[str]) -> None:
     if problems:
-        raise FdkerasError(problems[0])
-    return results
+        heading = [f"{len(problems)} recordings can't be used:"] * (len(problems) > 1)
+        error = _SeveralError("\n  ".join(heading + problems))
+        error.problems = problems
+        raise error
 
 
 def _common_rate(recordings: list[Recording], lowest_hz: float) -> float:
-    slowest = [recording.name for recording in recordings if recording.sample_rate_hz == lowest_hz]
+    slowest = [recording.name for recording in recordings if same_rate(recording.sample_rate_hz, lowest_hz)]
     if 2 * len(slowest) < len(recordings):
         raise FdkerasError(
             f"Only {len(slowest)} of {len(recordings)} recordings are as slow as {lowest_hz:g} Hz: "
-            f"{_some(slowest)}. Leave them out, or bring all down with --resample_to_hz={lowest_hz:g}."
+            f"{some_of(slowest)}. Leave them out, or bring all down with --resample_to_hz={lowest_hz:g}."
         )
-    return lowest_hz
+    return statistics.median_low(recording.sample_rate_hz for recording in recordings)
 
 
 def _check_copies_agree(recordings: list[Recording]) -> None:
@@ -126,8 +163,3 @@ def _in_one_channel_order(recordings: list[Recording]) -> list[Recording]:
             order = [recording.channels.index(name) for name in first.channels]
             recordings[at] = replace(recording, samples=recording.samples[:, order], channels=first.channels)
     return recordings
-
-
-def _some(names: list[str], separator: str = ", ") -> str:
-    more = [f"and {len(names) - _MOST_NAMED} more"] if len(names) > _MOST_NAMED else []
-    return separator.join(names[:_MOST_NAMED] + more)

@@ -1,13 +1,20 @@
 """A list of recordings, from a CSV file or from a folder with one subfolder for each label."""
 
 import csv
+import io
+import logging
+import os
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fdkeras.errors import FdkerasError, check_positive
+from fdkeras.errors import FdkerasError, check_positive, some_of
 from fdkeras.recordings.reading import READERS, Entry
+from fdkeras.recordings.text_layout import is_prose_or_list
 
+_log = logging.getLogger(__name__)
 _COLUMNS = ("path", "label", "sample_rate_hz", "rpm", "channel", "group", "condition")
 _PATH_HEADING = re.compile(r'(?:^|([,;\t]))[" ]*path[" ]*(?:([,;\t])|$)', re.IGNORECASE)
 
@@ -27,7 +34,7 @@ class Manifest:
 
 def read_manifest(path: Path) -> Manifest:
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        lines = list(io.StringIO(path.read_text(encoding="utf-8-sig")))
     except (OSError, UnicodeDecodeError) as error:
         raise FdkerasError(f"{path} can't be read as a manifest ({error}). Save it as CSV UTF-8.") from error
     for above, line in enumerate(lines):
@@ -58,7 +65,7 @@ def _entry(cells: dict[str, str], folder: Path, where: str) -> Entry:
         raise FdkerasError(f"{where} has no path. Fill it in, or remove the row.")
     return Entry(
         path=str(folder / cells["path"].replace("\\", "/")),
-        label=cells.get("label"),
+        label=_label(cells["label"]) if "label" in cells else None,
         sample_rate_hz=_number(cells, "sample_rate_hz", where),
         rpm=_number(cells, "rpm", where),
         channel=cells.get("channel"),
@@ -67,10 +74,15 @@ def _entry(cells: dict[str, str], folder: Path, where: str) -> Entry:
     )
 
 
+def _label(text: str) -> str:
+    """macOS spells an accented letter as two characters, and other systems as one."""
+    return unicodedata.normalize("NFC", text.strip().rstrip("\0"))
+
+
 def _number(cells: dict[str, str], column: str, where: str) -> float | None:
     if column not in cells:
         return None
-    text = cells[column]
+    text = re.sub(r"(?i)\s*(hz|rpm)$|(?<=\d)[\s'](?=\d{3}\b)", "", cells[column])
     remedy = "Write a plain number above zero, such as 12000."
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise FdkerasError(f"{where}: {column} {text} could hold a thousands or a decimal mark. {remedy}")
@@ -82,14 +94,29 @@ def _number(cells: dict[str, str], column: str, where: str) -> float | None:
     return value
 
 
+def of_files(paths: Iterable[str | os.PathLike[str]]) -> Manifest:
+    return Manifest(name="files", entries=[Entry(path=os.fspath(path)) for path in paths])
+
+
 def scan_folder(folder: Path) -> Manifest:
     """Lists the recordings below `folder`. Each takes the name of its top subfolder as its label."""
-    entries = []
-    for top in sorted(folder.iterdir()):
+    entries, passed_over = [], []
+    try:
+        tops = sorted(folder.iterdir())
+    except OSError as error:
+        raise FdkerasError(f"{folder} can't be read ({error.strerror}). Check its permissions.") from error
+    for top in tops:
         for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
-            hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
-            if path.suffix.lower() in READERS and not hidden and not path.is_dir():
-                entries.append(Entry(path=str(path), label=None if path == top else top.name))
+            parts = path.relative_to(folder).parts
+            if path.is_dir() or any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+                continue
+            reader = READERS.get(path.suffix.lower())
+            if reader is None or (reader.startswith("text") and is_prose_or_list(path)):
+                passed_over.append("/".join(parts))
+            else:
+                entries.append(Entry(path=str(path), label=None if path == top else _label(top.name)))
+    if passed_over:
+        _log.warning("Passed over what isn't a recording: %s", some_of(passed_over))
     if not entries:
         raise FdkerasError(f"{folder} holds no recordings ({', '.join(READERS)}). Check the path.")
     return Manifest(name=str(folder), entries=entries)

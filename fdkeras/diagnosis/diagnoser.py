@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from scipy import special
 
 from fdkeras.datasets.dataset import check_labelled, for_all
 from fdkeras.datasets.healthy import healthy_or_not
-from fdkeras.datasets.manifest import Manifest
+from fdkeras.datasets.manifest import Manifest, of_files
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.run import Run
@@ -26,10 +26,11 @@ from fdkeras.diagnosis.verdict import Evidence, Prediction
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
 from fdkeras.models import marks
 from fdkeras.recordings.channels import ChannelChoice
-from fdkeras.recordings.checks import check_length, flat_windows
+from fdkeras.recordings.checks import flat_windows, short_error
 from fdkeras.recordings.contents import Contents
-from fdkeras.recordings.reading import Entry, read_recording
+from fdkeras.recordings.reading import Entry, open_stream
 from fdkeras.recordings.recording import Recording
+from fdkeras.recordings.stream import Stream
 from fdkeras.training.inference import Runner
 
 _log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class Diagnoser:
         else:
             entry = Entry(path="array", contents=lambda: Contents.of_array(np.asarray(recording)))
         try:
-            return self._predict(self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
+            return self._predict(self._open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
         except BadSignalError as error:
             return self._refusal(entry, error)
 
@@ -85,19 +86,29 @@ class Diagnoser:
         sample_rate_hz: float | None = None,
         rpm: float | None = None,
         channel: ChannelChoice = None,
+        progress: Callable[[float], object] | None = None,
     ) -> Iterator[Prediction]:
-        """Diagnoses a source or a list of files. An unusable one is a `bad_signal`, and stops no other."""
+        """Diagnoses a source or a list of files. An unusable one is a `bad_signal`, and stops no other.
+
+        `progress` is told how many recordings are done, in fractions too.
+        """
         check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
-        if not isinstance(data, str | os.PathLike | Manifest):
-            data = Manifest(name="files", entries=[Entry(path=os.fspath(path)) for path in data])
-        manifest = open_source(data, data_dir)
-        for entry in manifest.entries:
+        manifest = open_source(
+            data if isinstance(data, str | os.PathLike | Manifest) else of_files(data), data_dir
+        )
+        for done, entry in enumerate(manifest.entries):
+
+            def report(share: float, done: int = done) -> None:
+                if progress:
+                    progress(done + share)
+
             try:
                 found = self._predict(
-                    self._read(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
+                    self._open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel), report
                 )
             except FdkerasError as error:
                 found = self._refusal(entry, error)
+            report(1)
             yield replace(found, simulated=found.simulated or manifest.simulated)
 
     def evaluate(
@@ -143,51 +154,56 @@ class Diagnoser:
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""
         windows = Windows.tile(segments, self.run.window)
-        return score(windows, self._read_windows(windows)["probabilities"], self.labels)
+        return score(windows, special.softmax(self._runner(windows)["logits"], axis=1), self.labels)
 
     def save(self, out: PathLike, *, overwrite: bool = False) -> None:
         save_run(Path(out).expanduser(), self.model, self.run, overwrite=overwrite)
 
-    def _read_windows(self, windows: Windows) -> dict[str, np.ndarray]:
-        readings = self._runner(windows)
-        readings["probabilities"] = special.softmax(readings.pop("logits"), axis=1)
-        return readings
-
-    def _read(self, entry: Entry, **gaps: Any) -> Recording:
+    def _open(self, entry: Entry, **gaps: Any) -> Stream:
         run = self.run
-        recording = read_recording(entry, trained_on=run.channels, **gaps)
-        if len(recording.channels) != len(run.channels):
+        stream = open_stream(entry, trained_on=run.channels, **gaps)
+        if len(stream.series) != len(run.channels):
             raise FdkerasError(
-                f"{entry.path}: the run takes {len(run.channels)} channels, not {len(recording.channels)}. "
+                f"{entry.path}: the run takes {len(run.channels)} channels, not {len(stream.series)}. "
                 "Choose that many with --channel."
             )
-        if recording.sample_rate_hz < run.lowest_rate_hz * 0.99:
+        if stream.sample_rate_hz < run.lowest_rate_hz * 0.99:
             raise FdkerasError(
-                f"{entry.path}: at {recording.sample_rate_hz:g} Hz it lacks the band that this run reads. "
+                f"{entry.path}: at {stream.sample_rate_hz:g} Hz it lacks the band that this run reads. "
                 f"Record at {run.lowest_rate_hz:g} Hz or more, or train with "
-                f"--resample_to_hz={recording.sample_rate_hz:g}."
+                f"--resample_to_hz={stream.sample_rate_hz:g}."
             )
-        if run.uses_rpm and recording.rpm is None:
+        if (length := round(len(stream) * run.sample_rate_hz / stream.sample_rate_hz)) < run.window:
+            raise short_error(entry.path, length, run.window, run.sample_rate_hz)
+        if run.uses_rpm and stream.rpm is None:
             raise FdkerasError(
                 f"{entry.path}: this run was trained with the shaft's speed. "
                 "Pass --rpm, or add an rpm column to the manifest."
             )
-        recording = recording.resampled(run.sample_rate_hz)
-        check_length(recording, run.window)
-        return recording
+        return stream
 
-    def _predict(self, recording: Recording) -> Prediction:
-        run = self.run
+    def _read(self, entry: Entry, **gaps: Any) -> Recording:
+        return self._open(entry, **gaps).whole(label=entry.label).resampled(self.run.sample_rate_hz)
+
+    def _predict(self, stream: Stream, progress: Callable[[float], None] = lambda share: None) -> Prediction:
+        run, blocks = self.run, []
+        for windows in stream.windows(run.window, run.sample_rate_hz):
+            blocks.append(self._runner.on_array(windows, stream.rpm) | {"ranges": np.ptp(windows, axis=1)})
+            progress(stream.share_read)
+        if not blocks:
+            raise short_error(stream.name, run.window - 1, run.window, run.sample_rate_hz)
+        readings = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
         evidence = Evidence(
             labels=run.labels,
             window_s=run.window / run.sample_rate_hz,
-            clipped=recording.clipped,
-            flat=flat_windows(recording.samples, run.window),
-            **self._read_windows(Windows.tile([Segment.whole(recording)], run.window)),
+            clipped=stream.clipped,
+            flat=flat_windows(readings.pop("ranges")),
+            probabilities=special.softmax(readings.pop("logits"), axis=1),
+            **readings,
         )
         return Prediction(
-            path=recording.name,
-            level_db=20 * math.log10(recording.rms / run.training_rms),
+            path=stream.name,
+            level_db=20 * math.log10(stream.rms / run.training_rms),
             simulated=run.simulated,
             evidence=evidence,
             **vars(evidence.verdict()),

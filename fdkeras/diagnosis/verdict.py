@@ -1,6 +1,7 @@
 """Turns what a model says of a recording's windows into one verdict."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
@@ -94,10 +95,15 @@ class Evidence:
 
     def _longest_stretch(self, marked: np.ndarray) -> slice | None:
         """The longest run of marked windows, if it lasts long enough and isn't the whole recording."""
+        if marked.all() or not marked.any():
+            return None
         runs = [run for (run,) in ndimage.find_objects(ndimage.label(marked & ~self.flat)[0])]
         longest = max(runs, key=lambda run: run.stop - run.start, default=slice(0, 0))
-        counts = math.ceil(_SHORTEST_STRETCH_S / self.window_s) <= longest.stop - longest.start < len(marked)
-        return longest if counts else None
+        return (
+            longest
+            if longest.stop - longest.start >= math.ceil(_SHORTEST_STRETCH_S / self.window_s)
+            else None
+        )
 
     def _when(self, stretch: slice) -> str:
         return f"from {stretch.start * self.window_s:.1f} to {stretch.stop * self.window_s:.1f} s"
@@ -117,15 +123,11 @@ class Prediction(Verdict):
     simulated: bool = False
     evidence: Evidence | None = field(default=None, repr=False, compare=False)
 
-    @property
-    def windows(self) -> list[WindowVerdict]:
+    def windows(self) -> Iterator[WindowVerdict]:
         """Each window's verdict, as if it were a recording."""
-        if (whole := self.evidence) is None:
-            return []
-        return [
-            WindowVerdict(start_s=at * whole.window_s, **vars(whole.only(at).verdict()))
-            for at in range(len(whole.flat))
-        ]
+        if (whole := self.evidence) is not None:
+            for at in range(len(whole.flat)):
+                yield WindowVerdict(start_s=at * whole.window_s, **vars(whole.only(at).verdict()))
 
     def as_dict(self) -> dict[str, Any]:
         return {"path": self.path} | {

@@ -1,38 +1,33 @@
 """MATLAB files, versions 5 to 7.3."""
 
-from collections.abc import Iterator
+import warnings
+from math import prod
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+import h5py
 import pymatreader
+from scipy import io
 
-from fdkeras.recordings.contents import Contents, series_of
-
-_FEWEST_SAMPLES = 16  # Shorter arrays are settings, such as a speed or a date.
+from fdkeras.recordings import limits
+from fdkeras.recordings.contents import Contents
+from fdkeras.recordings.variables import of_variables
 
 
 def read_mat(path: Path) -> Contents:
-    variables = {name: value for name, value in pymatreader.read_mat(path).items() if name[:2] != "__"}
-    return Contents({name.removesuffix(".Data"): series for name, series in _series(variables, "")})
+    limits.check_values(_declared_values(path))
+    with warnings.catch_warnings(action="ignore"):  # Of objects that it can't read, which are no signals.
+        variables = pymatreader.read_mat(path)
+    # Version 7.3's variables come in an order that changes from one call to the next.
+    own = {name: value for name, value in variables.items() if name[0] not in "_#"}
+    return of_variables(own, by_name=h5py.is_hdf5(path))
 
 
-def _series(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:
-    """Walks structs and cells. The parts of a name are joined by dots, as in `rig.Y.vibration`."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
-        if value.size >= _FEWEST_SAMPLES and value.squeeze().ndim <= 2:
-            columns = series_of(value)
-            yield from [(name, columns[0])] if len(columns) == 1 else _series(columns, name)
-    elif isinstance(value, list):
-        yield from _series(dict(enumerate(value)), name)
-    elif isinstance(value, dict):
-        for key, item in _by_element_name(value).items():
-            yield from _series(item, f"{name}.{key}" if name else key)
-
-
-def _by_element_name(struct: dict[Any, Any]) -> dict[Any, Any]:
-    """Turns a struct array whose elements have distinct `Name` fields into a mapping from those names."""
-    names = struct.get("Name")
-    if not isinstance(names, list) or len({name for name in names if isinstance(name, str)}) != len(names):
-        return struct
-    return {name: {field: values[at] for field, values in struct.items()} for at, name in enumerate(names)}
+def _declared_values(path: Path) -> int:
+    """Compression can hide a huge array in a small file."""
+    if not h5py.is_hdf5(path):
+        with path.open("rb") as file:
+            return sum(prod(shape) for _, shape, _ in io.whosmat(file))
+    sizes: list[int] = []
+    with h5py.File(path) as file:
+        file.visititems(lambda _, item: sizes.append(getattr(item, "size", None) or 0))
+    return sum(sizes)

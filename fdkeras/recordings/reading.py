@@ -1,29 +1,32 @@
-"""The door through which every file and array becomes a `Recording`."""
+"""The door through which every file and array comes in."""
 
-import hashlib
-import math
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
+from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice, choose_channels
-from fdkeras.recordings.checks import check_series, is_clipped
 from fdkeras.recordings.contents import Contents
-from fdkeras.recordings.mat import read_mat
-from fdkeras.recordings.npy import read_npy
 from fdkeras.recordings.recording import Recording
-from fdkeras.recordings.text import read_text
-from fdkeras.recordings.wav import read_wav
+from fdkeras.recordings.stream import Stream, reading_errors
+from fdkeras.recordings.timing import same_rate
 
-READERS: dict[str, Callable[[Path], Contents]] = {
-    ".wav": read_wav,
-    ".mat": read_mat,
-    ".csv": read_text,
-    ".npy": read_npy,
+# Each reader's module is imported when it is first needed.
+READERS = {
+    **dict.fromkeys((".wav", ".rf64", ".flac"), "audio.read_audio"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "text.read_text"),
+    ".mat": "mat.read_mat",
+    ".npy": "arrays.read_npy",
+    ".npz": "arrays.read_npz",
+    ".parquet": "parquet.read_parquet",
+    ".tdms": "instruments.read_tdms",
+    **dict.fromkeys((".uff", ".unv"), "instruments.read_uff"),
+    ".lvm": "instruments.read_lvm",
 }
+_STREAMED = ("read_audio", "read_npy", "read_tdms")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,68 +43,74 @@ class Entry:
     contents: Callable[[], Contents] | None = None
 
 
-def read_recording(
+def open_stream(
     entry: Entry,
     *,
     sample_rate_hz: float | None = None,
     rpm: float | None = None,
     channel: ChannelChoice = None,
     trained_on: Sequence[str] = (),
-) -> Recording:
-    """Reads and checks a recording. The keywords fill what the entry and the file leave open."""
+) -> Stream:
+    """Settles an entry's channels and rate. The keywords fill what the entry and the file leave open."""
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
     contents = read_contents(entry)
-    choice = channel if entry.channel is None else entry.channel
-    chosen = choose_channels(contents, entry.path, choice, trained_on=trained_on)
-    if len({len(series) for series in chosen.values()}) > 1:
-        raise FdkerasError(f"{entry.path}: {', '.join(chosen)} differ in length. Choose with --channel.")
-    digest = hashlib.sha256()
-    for name, series in chosen.items():
-        check_series(series, entry.path, name)
-        digest.update(np.ascontiguousarray(series, dtype="<f4").data)
-    # The mean goes before the cast, so that a large offset costs no precision.
-    centred = [(series - series.mean(dtype=np.float64)).astype(np.float32) for series in chosen.values()]
-    return Recording(
-        name=entry.path,
-        samples=np.stack(centred, axis=1),
-        sample_rate_hz=sample_rate_of(entry, contents, sample_rate_hz),
-        channels=tuple(chosen),
-        digest=digest.hexdigest(),
-        clipped=any(map(is_clipped, chosen.values())),
-        label=entry.label,
-        rpm=entry.rpm or rpm,
-        group=entry.group,
-        condition=entry.condition,
+    chosen = choose_channels(
+        contents, entry.path, channel if entry.channel is None else entry.channel, trained_on=trained_on
     )
+    for name in chosen.values():
+        if name in contents.faults:
+            raise BadSignalError(entry.path, contents.faults[name])
+    if len({(len(contents.channels[name]), contents.rates_hz.get(name)) for name in chosen.values()}) > 1:
+        raise FdkerasError(
+            f"{entry.path}: {', '.join(chosen)} differ in length or rate. Choose with --channel."
+        )
+    return Stream(
+        name=entry.path,
+        series={asked: contents.channels[name] for asked, name in chosen.items()},
+        sample_rate_hz=sample_rate_of(
+            entry, contents.rates_hz.get(next(iter(chosen.values()))), sample_rate_hz
+        ),
+        rpm=entry.rpm or rpm,
+    )
+
+
+def read_recording(entry: Entry, **gaps: Any) -> Recording:
+    """Reads and checks a whole recording. It takes the keywords of `open_stream`."""
+    return open_stream(entry, **gaps).whole(label=entry.label, group=entry.group, condition=entry.condition)
 
 
 def read_contents(entry: Entry) -> Contents:
-    path = Path(entry.path)
-    if entry.contents is None and not path.is_file():
-        raise BadSignalError(entry.path, "there is no such file. Check the path.")
-    if entry.contents is None and path.suffix.lower() not in READERS:
-        raise BadSignalError(entry.path, f"its type is unknown. Save it as one of: {', '.join(READERS)}.")
-    try:
-        contents = entry.contents() if entry.contents else READERS[path.suffix.lower()](path)
-    except Exception as error:  # Each library has errors of its own for a damaged file.
-        cause = str(error).strip().rstrip(".") or type(error).__name__
-        raise BadSignalError(
-            entry.path, f"it can't be read ({cause}). If it is truncated or damaged, copy or save it again."
-        ) from error
+    with reading_errors(entry.path):
+        contents = entry.contents() if entry.contents else _read_file(entry.path)
     if not any(map(len, contents.channels.values())):
-        raise BadSignalError(entry.path, "it is empty, or too short to be a signal. Record it again.")
+        raise BadSignalError(entry.path, "it is empty, or holds no series long enough to be a signal.")
     return contents
 
 
-def sample_rate_of(entry: Entry, contents: Contents, fallback_hz: float | None) -> float:
-    stored, listed = contents.sample_rate_hz, entry.sample_rate_hz
-    if stored and listed and not math.isclose(stored, listed, rel_tol=1e-4):
+def _read_file(name: str) -> Contents:
+    path = Path(name)
+    if not path.is_file():
+        folder = "it is a folder. Pass a folder as --data."
+        raise BadSignalError(name, folder if path.is_dir() else "there is no such file. Check the path.")
+    if path.suffix.lower() not in READERS:
+        raise BadSignalError(name, f"its type is unknown. Save it as one of: {', '.join(READERS)}.")
+    module, reader = READERS[path.suffix.lower()].split(".")
+    if reader not in _STREAMED:
+        limits.check_bytes(path.stat().st_size)
+    return getattr(importlib.import_module(f"{__package__}.{module}"), reader)(path)
+
+
+def sample_rate_of(entry: Entry, stored_hz: float | None, fallback_hz: float | None) -> float:
+    listed_hz = entry.sample_rate_hz
+    if stored_hz and listed_hz and not same_rate(stored_hz, listed_hz):
         raise FdkerasError(
-            f"{entry.path}: the file says {stored:g} Hz and the manifest {listed:g} Hz. Correct one of them."
+            f"{entry.path}: the file says {stored_hz:g} Hz and the manifest {listed_hz:g} Hz. "
+            "Correct one of them."
         )
-    if rate := stored or listed or fallback_hz:
-        return float(rate)
-    raise FdkerasError(
-        f"{entry.path}: the file doesn't state its sample rate. "
-        "Pass --sample_rate_hz, or add a sample_rate_hz column to the manifest."
-    )
+    if not (rate_hz := listed_hz or stored_hz or fallback_hz):
+        raise FdkerasError(
+            f"{entry.path}: the file doesn't state its sample rate, nor times with a clear unit. "
+            "Pass --sample_rate_hz, or add a sample_rate_hz column to the manifest."
+        )
+    limits.check_rate(entry.path, rate_hz)
+    return float(rate_hz)

@@ -1,6 +1,5 @@
 """Runs tasks and keeps each result, so that a sweep goes on from where it stopped."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from fdkeras.folders import whole_folder
+from fdkeras.folders import digest_of, whole_folder
 from fdkeras.sweeps.executors import run_jobs
 
 _RESULT = "result.json"
@@ -38,7 +37,7 @@ def run_sweep(
 ) -> list[Outcome]:
     """Returns an outcome for each task. Only those with no result in `store` are run."""
     identities = [task.identity() for task in tasks]
-    homes = [store.resolve() / _key(identity) for identity in identities]
+    homes = [store.resolve() / digest_of(identity) for identity in identities]
     first_at = {home: homes.index(home) for home in homes}
     missing = [at for home, at in first_at.items() if not (home / "done").exists()]
     _log.info("%d of %d runs are to do.", len(missing), len(first_at))
@@ -59,7 +58,3 @@ def run_sweep(
         else Outcome(home / "output", json.loads((home / "done" / _RESULT).read_text())["result"])
         for home in homes
     ]
-
-
-def _key(identity: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]

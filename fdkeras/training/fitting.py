@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -14,6 +15,7 @@ from fdkeras.errors import FdkerasError
 from fdkeras.layers import FeatureScaling
 from fdkeras.models import marks
 from fdkeras.training import views
+from fdkeras.training.checkpoints import Checkpoint
 from fdkeras.training.inference import Runner
 from fdkeras.training.optimizer import make_optimizer
 from fdkeras.training.pipeline import Examples, ordered_batches, training_batches
@@ -48,6 +50,7 @@ def fit(
     policy: str,
     seed: int,
     masked: bool = False,
+    checkpoint: Path | None = None,
 ) -> Fit:
     """Trains `model` in place. The validation side is only watched, and the test side is not touched."""
     started = time.perf_counter()
@@ -77,18 +80,26 @@ def fit(
     batch_size = min(recipe.batch_size, len(examples))
     steps = recipe.steps_per_epoch or len(examples) // batch_size
     compile_for_training(learner, recipe, steps_per_epoch=steps, policy=policy)
-    history = learner.fit(
+    keeper = Checkpoint(checkpoint)
+    done = keeper.restore(learner)
+    learner.fit(
         training_batches(
-            examples, batch_size=batch_size, augmented=recipe.augment and not frozen, masked=masked, seed=seed
+            examples,
+            batch_size=batch_size,
+            augmented=recipe.augment and not frozen,
+            masked=masked,
+            seed=seed,
+            first_step=done * steps,
         ),
         validation_data=ordered_batches(watched[0], batch_size=64) if watched else None,
+        initial_epoch=done,
         epochs=recipe.epochs,
         steps_per_epoch=steps,
         shuffle=False,
         verbose=0,
-        callbacks=[_Progress()],
+        callbacks=[_StopOnNan(), keeper, _Progress()],
     )
-    return Fit(history.history, features_s=cached - started, learning_s=time.perf_counter() - cached)
+    return Fit(keeper.history, features_s=cached - started, learning_s=time.perf_counter() - cached)
 
 
 def compile_for_training(model: keras.Model, recipe: Recipe, *, steps_per_epoch: int, policy: str) -> None:
@@ -122,9 +133,13 @@ def _adapt_scaling(model: keras.Model, frozen_features: Examples) -> None:
             layer.adapt(np.concatenate([before(frozen_features.inputs(at)) for at in batches]))
 
 
-class _Progress(keras.callbacks.Callback):
+class _StopOnNan(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         if not np.isfinite(logs["loss"]):
             raise FdkerasError("Training diverged: the loss is not finite. Try --precision=float32.")
+
+
+class _Progress(keras.callbacks.Callback):
+    def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         watched = f", validation accuracy {logs['val_accuracy']:.1%}" if "val_accuracy" in logs else ""
         _log.info("Epoch %d of %d: loss %.3f%s", epoch + 1, self.params["epochs"], logs["loss"], watched)

@@ -35,6 +35,10 @@ class Runner:
         parts = (windows[at : at + self._batch_size] for at in range(0, len(windows), self._batch_size))
         return ((part.cut(), part.rpm()) for part in parts)
 
+    def on_array(self, windows: np.ndarray, rpm: float | None) -> Any:
+        parts = np.split(windows, range(self._batch_size, len(windows), self._batch_size))
+        return self.over((part, np.full(len(part), rpm, np.float32)) for part in parts)
+
     def over(self, batches: Iterable[Batch]) -> Any:
         outputs = [self._run(*batch) for batch in batches]
         return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *outputs)

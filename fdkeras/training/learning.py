@@ -2,6 +2,7 @@
 
 import logging
 from functools import partial
+from pathlib import Path
 
 import keras
 
@@ -22,7 +23,9 @@ from fdkeras.training.stacking import fit_stacked
 _log = logging.getLogger(__name__)
 
 
-def learn(plan: Plan, dataset: Dataset, split: Split, window: int) -> tuple[keras.Model, Fit]:
+def learn(
+    plan: Plan, dataset: Dataset, split: Split, window: int, checkpoint: Path | None = None
+) -> tuple[keras.Model, Fit]:
     """The model comes back in float32, whatever it was trained in, so it answers alike on every machine."""
     labels, recipe, seed = labels_of(plan, dataset), plan.recipe, plan.seed
     new_model = partial(
@@ -40,7 +43,16 @@ def learn(plan: Plan, dataset: Dataset, split: Split, window: int) -> tuple[kera
     learner = new_model(dtype=plan.policy)
     if isinstance(recipe, Recipe):
         masked = plan.options.get("masks", False)
-        fitted = fit(learner, split, labels, recipe, policy=plan.policy, seed=seed, masked=masked)
+        fitted = fit(
+            learner,
+            split,
+            labels,
+            recipe,
+            policy=plan.policy,
+            seed=seed,
+            masked=masked,
+            checkpoint=checkpoint,
+        )
     else:
         folds = split.folds
         windows = (

@@ -23,13 +23,19 @@ class Examples:
 
 
 def training_batches(
-    examples: Examples, *, batch_size: int, augmented: bool, masked: bool = False, seed: int
+    examples: Examples,
+    *,
+    batch_size: int,
+    augmented: bool,
+    masked: bool = False,
+    seed: int,
+    first_step: int = 0,
 ) -> tf.data.Dataset:
     """Endless shuffled batches. All are full, so that the training step has one shape."""
     order = tf.data.Dataset.range(len(examples)).shuffle(len(examples), seed).repeat()
-    batches = _gather(examples, order.batch(batch_size, drop_remainder=True))
+    batches = _gather(examples, order.batch(batch_size, drop_remainder=True).skip(first_step))
     if augmented:
-        batches = batches.enumerate().map(
+        batches = batches.enumerate(first_step).map(
             lambda step, batch: (augment(batch[0], tf.stack([tf.cast(seed, tf.int64), step])), *batch[1:])
         )
     if masked:

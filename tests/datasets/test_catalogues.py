@@ -11,6 +11,7 @@ from fdkeras import FdkerasError
 from fdkeras.datasets import cwru, paderborn, seu
 from fdkeras.datasets.dataset import load_dataset
 from fdkeras.datasets.sources import open_source
+from fdkeras.downloads import fetch
 
 
 @pytest.mark.parametrize(
@@ -176,3 +177,16 @@ def test_bearing_datasets_gives_labels_rates_and_speeds(real_data, tmp_path):
     assert {entry.group for entry in open_source("bearing-datasets:rig", tmp_path).entries} == set(
         table.native_label
     )
+
+
+def test_an_interrupted_download_is_not_kept(server, tmp_path, monkeypatch):
+    def half(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", "1000")
+        handler.end_headers()
+        handler.wfile.write(bytes(500))
+
+    monkeypatch.setattr("http.server.SimpleHTTPRequestHandler.do_GET", half)
+    with pytest.raises(FdkerasError, match="Could not download"):
+        fetch(server.url + "a", "a", sha256=None, remedy="")
+    assert not list((tmp_path / "cache").iterdir())

@@ -54,3 +54,9 @@ def test_the_demo_is_seeded_and_says_that_it_is_simulated():
     first, second = open_source("demo"), open_source("demo")
     assert first.simulated
     np.testing.assert_array_equal(*(each.entries[7].contents().channels["0"] for each in (first, second)))
+
+
+def test_labels_that_differ_only_in_case_are_refused(tmp_path):
+    (tmp_path / "m.csv").write_text("path,label\na.wav,Normal\nb.wav,normal\n")
+    with pytest.raises(FdkerasError, match="Normal and normal differ only in letter case"):
+        load(tmp_path / "m.csv")

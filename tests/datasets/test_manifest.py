@@ -18,7 +18,7 @@ def entries(tmp_path, text):
         "path,label,rpm\na/1.wav,NA,1797.5\nb.wav,007,\n",
         "\ufeffPath; Label ;RPM\r\na\\1.wav;NA;1797,5\r\n;;\r\nb.wav;007;\r\n",
         'Pumps, June\n\nlabel\tnote\tpath\trpm\nNA\tx\t"a/1.wav"\t1797.5\n007\t\tb.wav\n',
-        "path,label,rpm,\ra/1.wav, NA ,1797.5,\rb.wav,007,,",
+        "path,label,rpm,\ra/1.wav, NA ,1 797.5 rpm,\rb.wav,007,,",
     ],
 )
 def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
@@ -45,8 +45,11 @@ def test_a_folder_is_labelled_by_its_subfolders(tmp_path):
     for name in ("inner/june/1.WAV", "inner/._1.wav", "inner/photo.jpg", "outer/2.mat", ".git/3.npy"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
+    (tmp_path / "inner/README.txt").write_text("Recorded in June.\nThe rate is 12000\n1. Pump A")
+    (tmp_path / "manifest.csv").write_text("path,label,rpm\nouter/2.mat,7,1500\n")
+    (tmp_path / "outer/3.txt").write_text("Pump A\n" + "0.5\n" * 20)
     found = [(Path(entry.path).name, entry.label) for entry in open_source(tmp_path).entries]
-    assert found == [("1.WAV", "inner"), ("2.mat", "outer")]
+    assert found == [("1.WAV", "inner"), ("2.mat", "outer"), ("3.txt", "outer")]
 
 
 def test_the_example_manifest_fills_every_column():

@@ -21,11 +21,11 @@ def test_gain_offset_and_a_higher_rate_change_only_the_level(diagnoser):
 
 def test_the_verdict_is_the_mean_of_the_windows(diagnoser):
     found = diagnoser.predict(LOW, sample_rate_hz=RATE)
-    assert [window.start_s for window in found.windows] == pytest.approx(
+    assert [window.start_s for window in found.windows()] == pytest.approx(
         np.arange(len(LOW) // 256) * 256 / RATE
     )
     assert found.confidence == pytest.approx(
-        np.mean([window.probabilities["low"] for window in found.windows])
+        np.mean([window.probabilities["low"] for window in found.windows()])
     )
 
 
@@ -101,3 +101,16 @@ def test_scores_weigh_windows_classes_and_recordings(diagnoser, tmp_path):
     write_wav(tmp_path / "other/1.wav", LOW)
     with pytest.raises(FdkerasError, match="doesn't know: other"):
         diagnoser.evaluate(tmp_path)
+
+
+@pytest.mark.parametrize("rate", [RATE, 44_100])
+def test_reading_in_small_blocks_changes_nothing(diagnoser, tmp_path, monkeypatch, rate):
+    path = write_wav(
+        tmp_path / "a.wav", soxr.resample(np.r_[LOW[:RATE], HIGH[:RATE]], RATE, rate) + 0.3, rate
+    )
+    whole, done = diagnoser.predict(path), []
+    monkeypatch.setattr("fdkeras.recordings.stream._VALUES_PER_BLOCK", 3001)
+    (in_blocks,) = diagnoser.predict_all([path], progress=done.append)
+    np.testing.assert_allclose(in_blocks.evidence.probabilities, whole.evidence.probabilities, atol=1e-4)
+    assert in_blocks.level_db == pytest.approx(whole.level_db)
+    assert (len(done) > 5, done[-1], sorted(done)) == (True, 1, done)

@@ -50,7 +50,7 @@ def test_a_truncated_file_is_refused(tmp_path, suffix):
 
 def test_a_pickle_is_never_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}], object))
-    with pytest.raises(FdkerasError, match="allow_pickle"):
+    with pytest.raises(FdkerasError, match="Python objects"):
         read(tmp_path / "a.npy")
 
 

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import time
@@ -6,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from fdkeras import FdkerasError
+from fdkeras.cli.main import main
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.runner import run_sweep
 from fdkeras.sweeps.trials import Trial
@@ -44,11 +46,9 @@ def test_a_killed_sweep_resumes(tmp_path, pytestconfig):
     assert {number: len(each) for number, each in tries(tmp_path).items()} == {2: 1, 3: 2}
 
 
-def test_a_dask_cluster_finishes_the_sweep_though_a_worker_is_killed(tmp_path, tones):
+@pytest.fixture(scope="module")
+def scheduler():
     distributed = pytest.importorskip("distributed")
-    fates = ["", "die once", "raise", "", "", ""]
-    tasks = [Square(at, tmp_path, fate) for at, fate in enumerate(fates)]
-    trial = Trial(data=Data.pin(str(tones)), plan={"model": "wdcnn", "changes": {"epochs": 1}})
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -56,11 +56,31 @@ def test_a_dask_cluster_finishes_the_sweep_though_a_worker_is_killed(tmp_path, t
         dashboard_address=None,
         worker_dashboard_address=None,
     ) as cluster:
-        outcomes = run_sweep(tasks, tmp_path / "store", scheduler=cluster.scheduler_address)
-        (trained,) = run_sweep([trial], tmp_path / "store", scheduler=cluster.scheduler_address)
+        yield cluster.scheduler_address
+
+
+def test_a_dask_cluster_finishes_the_sweep_though_a_worker_is_killed(scheduler, tmp_path, tones):
+    tasks = [Square(at, tmp_path, fate) for at, fate in enumerate(["", "die once", "raise", "", "", ""])]
+    outcomes = run_sweep(tasks, tmp_path / "store", scheduler=scheduler)
+    trial = Trial(data=Data.pin(str(tones)), plan={"model": "wdcnn", "changes": {"epochs": 1}})
+    (trained,) = run_sweep([trial], tmp_path / "store", scheduler=scheduler)
     assert squares(outcomes) == [0, 1, None, 9, 16, 25]
     assert len(set(tries(tmp_path)[1])) == 2
     assert trained.result["test"]["accuracy"] > 0.9
+
+
+def test_predict_gives_the_same_rows_on_a_cluster(scheduler, run, tones, monkeypatch, capsys):
+    monkeypatch.chdir(tones)
+    files = [str(path.relative_to(tones)) for path in tones.rglob("*.wav")]
+    arguments = ["predict", f"--run={run}", "--format=json", *files[:3], "gone.wav", *files[3:]]
+    here, there = (
+        (main(arguments + more), json.loads(capsys.readouterr().out))
+        for more in ([], [f"--scheduler={scheduler}"])
+    )
+    assert (here[0], there[0], len(there[1])) == (1, 1, 9)
+    for ours, theirs in zip(here[1], there[1], strict=True):
+        assert theirs.pop("probabilities") == pytest.approx(ours.pop("probabilities"), abs=1e-5)
+        assert theirs == pytest.approx(ours, abs=1e-5)
 
 
 def test_other_settings_or_data_are_another_trial_and_another_path_is_not(tmp_path):
