@@ -98,7 +98,7 @@ def test_the_rate_comes_from_a_line_above_the_table(tmp_path, line):
         (with_axis("time", AT / 8000).encode("utf-16"), "not UTF-8"),
         (with_axis("x", -X), r"channels: x \(0\), acc \(1\).*--channel=x"),
         (with_axis("time", AT / 8000, ["#DIV/0!", *X[1:]]), "channel acc has NaN.* at sample 0"),
-        ("acc\nn/a\n" + "\n".join(map(str, X)), "channel acc has NaN.* at sample 0"),
+        ("fs: 8000\nacc\nn/a\n" + "\n".join(map(str, X)), "channel acc has NaN.* at sample 0"),
         ("", "no row of numbers"),
     ],
     ids=lambda value: value[:12] if len(value) < 60 else "",
