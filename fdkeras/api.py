@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 
 from fdkeras.datasets import healthy
-from fdkeras.datasets.dataset import Dataset, for_all, load_dataset
+from fdkeras.datasets.dataset import Dataset, load_dataset
 from fdkeras.datasets.folds import make_folds
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.splits import Split, check_all_held_out, split_recordings
-from fdkeras.datasets.windows import Segment, Windows
+from fdkeras.datasets.windows import Segment
 from fdkeras.diagnosis import run_folder
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
 from fdkeras.diagnosis.scores import score
-from fdkeras.errors import FdkerasError
+from fdkeras.errors import FdkerasError, for_all
 from fdkeras.folders import check_destination, digest_of
 from fdkeras.models.presets import DETECTOR
 from fdkeras.models.yamnet_weights import load_weights, resolve_handle
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length
 from fdkeras.training.checkpoints import checkpoint_path, remove_checkpoints
-from fdkeras.training.learning import labels_of, learn, lowest_rate_hz
+from fdkeras.training.learning import labels_of, learn, lowest_rate_hz, windows_to_read
 from fdkeras.training.plan import Plan, make_plan
 from fdkeras.training.recipes import Recipe
 
@@ -145,9 +145,7 @@ def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
     if isinstance(plan.recipe, Recipe):
         return split_recordings(dataset.recordings, window=window, kind=kind, seed=plan.seed)
     segments = list(map(Segment.whole, dataset.recordings))
-    folds = make_folds(
-        Windows.tile(segments, window).by_class_at_most(plan.recipe.most_windows), kind, plan.seed
-    )
+    folds = make_folds(windows_to_read(plan.recipe, segments, window), kind, plan.seed)
     check_all_held_out(segments, folds.kinds, kind)
     return Split(train=segments, kinds=folds.kinds, folds=folds)
 

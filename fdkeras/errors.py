@@ -2,8 +2,12 @@
 
 import importlib
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from types import ModuleType
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class FdkerasError(ValueError):
@@ -24,6 +28,36 @@ class BadSignalError(FdkerasError):
 
 class ContentError(FdkerasError):
     """Why a reader can't use what it was given. Its caller adds the file's name."""
+
+
+class SeveralErrors(FdkerasError):
+    """All the recordings that can't be used, so that one try shows them all."""
+
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__(problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        heading = [f"{len(self.problems)} recordings can't be used:"] * (len(self.problems) > 1)
+        return "\n  ".join(heading + self.problems)
+
+
+def try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[list[Result], list[str]]:
+    """The results for the items that `action` takes, and the messages for those that it refuses."""
+    results, problems = [], []
+    for item in items:
+        try:
+            results.append(action(item))
+        except FdkerasError as error:
+            problems.append(str(error))
+    return results, problems
+
+
+def for_all(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
+    results, problems = try_all(items, action)
+    if problems:
+        raise SeveralErrors(problems)
+    return results
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

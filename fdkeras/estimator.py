@@ -81,9 +81,11 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
             Manifest(name="X", entries=entries), sample_rate_hz=self.sample_rate_hz, channel="all"
         )
         split = Split(train=list(map(Segment.whole, dataset.recordings)))
-        self.diagnoser_ = train_on_split(
-            plan, dataset, split, window=choose_window(plan, dataset, self.window)
+        shortest = min(len(recording.samples) for recording in dataset.recordings)
+        window = choose_window(
+            plan, dataset, self.window or min(shortest, plan.preset.window(self.sample_rate_hz))
         )
+        self.diagnoser_ = train_on_split(plan, dataset, split, window=window)
         self.classes_ = classes
         return self
 

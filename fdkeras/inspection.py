@@ -40,7 +40,7 @@ def inspect(
     with reading_errors(entry.path):
         limits.check_values(sum(len(contents.channels[name]) for name in chosen.values()))
         channels = {asked: contents.channels[name][:] for asked, name in chosen.items()}
-    statistics = {
+    statistics: dict[str, dict[str, Any]] = {
         asked: {
             "samples": len(channels[asked]),
             "sample_rate_hz": contents.rates_hz.get(name, sample_rate_hz),

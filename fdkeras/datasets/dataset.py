@@ -2,13 +2,12 @@
 
 import logging
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 from fdkeras.datasets.manifest import Manifest
-from fdkeras.errors import FdkerasError, check_positive, some_of
+from fdkeras.errors import FdkerasError, SeveralErrors, check_positive, some_of, try_all
 from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.reading import read_recording
@@ -16,9 +15,6 @@ from fdkeras.recordings.recording import Recording
 from fdkeras.recordings.timing import same_rate
 
 _log = logging.getLogger(__name__)
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,13 +57,14 @@ def load_dataset(
         if value is not None and all(getattr(entry, flag) is not None for entry in manifest.entries):
             _log.warning("--%s has no effect: %s gives it for every recording.", flag, manifest.name)
     read = partial(read_recording, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
-    recordings, problems = _try_all(manifest.entries, read)
+    recordings, problems = try_all(manifest.entries, read)
     if problems and recordings and check:
         try:
             check(_at_one_rate(manifest, recordings, resample_to_hz))
         except FdkerasError as error:
-            problems += getattr(error, "problems", [str(error)])
-    _raise_all(problems)
+            problems += error.problems if isinstance(error, SeveralErrors) else [str(error)]
+    if problems:
+        raise SeveralErrors(problems)
     return _at_one_rate(manifest, recordings, resample_to_hz)
 
 
@@ -99,35 +96,6 @@ def check_labelled(manifest: Manifest) -> None:
             raise FdkerasError(
                 f"The labels {other} and {label} differ only in letter case. Spell them alike, or apart."
             )
-
-
-def for_all(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
-    """Applies `action` to every item, and raises one error that lists all those it refused."""
-    results, problems = _try_all(items, action)
-    _raise_all(problems)
-    return results
-
-
-def _try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[list[Result], list[str]]:
-    results, problems = [], []
-    for item in items:
-        try:
-            results.append(action(item))
-        except FdkerasError as error:
-            problems.append(str(error))
-    return results, problems
-
-
-class _SeveralError(FdkerasError):
-    problems: list[str]
-
-
-def _raise_all(problems: list[str]) -> None:
-    if problems:
-        heading = [f"{len(problems)} recordings can't be used:"] * (len(problems) > 1)
-        error = _SeveralError("\n  ".join(heading + problems))
-        error.problems = problems
-        raise error
 
 
 def _common_rate(recordings: list[Recording], lowest_hz: float) -> float:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdkeras.datasets.dataset import for_all
 from fdkeras.datasets.splits import Split
 from fdkeras.datasets.windows import Segment, Windows
+from fdkeras.errors import for_all
 from fdkeras.recordings.checks import check_length
 from fdkeras.recordings.recording import Recording
 

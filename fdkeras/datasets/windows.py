@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from fdkeras.recordings.checks import flat_windows
 from fdkeras.recordings.recording import Recording
 
 
@@ -87,6 +88,14 @@ class Windows:
         positions = (np.flatnonzero(classes == at) for at in range(len(labels)))
         kept = [each[np.linspace(0, len(each) - 1, min(share, len(each))).astype(int)] for each in positions]
         return self[np.sort(np.concatenate(kept))]
+
+    def live(self) -> "Windows":
+        """Leaves out the windows in which a sensor gave nothing, which say nothing of their class."""
+        ranges = np.array([np.ptp(self[at : at + 1].cut()[0], axis=0) for at in range(len(self))])
+        flat = np.empty(len(self), bool)
+        for owner in np.unique(self.owners):
+            flat[self.owners == owner] = flat_windows(ranges[self.owners == owner])
+        return self[~flat]
 
     def classes(self, labels: Sequence[str]) -> np.ndarray:
         """Each window's position in `labels`."""

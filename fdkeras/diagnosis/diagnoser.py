@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fdkeras.datasets.dataset import check_labelled, for_all
+from fdkeras.datasets.dataset import check_labelled
 from fdkeras.datasets.healthy import healthy_or_not
 from fdkeras.datasets.manifest import Manifest, of_files
 from fdkeras.datasets.sources import PathLike, Source, open_source
@@ -23,7 +23,7 @@ from fdkeras.diagnosis.run import Run
 from fdkeras.diagnosis.run_folder import save_run
 from fdkeras.diagnosis.scores import score
 from fdkeras.diagnosis.verdict import Evidence, Prediction
-from fdkeras.errors import BadSignalError, FdkerasError, check_positive
+from fdkeras.errors import BadSignalError, FdkerasError, check_positive, for_all
 from fdkeras.models import marks
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import flat_windows, short_error
@@ -133,17 +133,24 @@ class Diagnoser:
         read = partial(self._read, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
         recordings = for_all(manifest.entries, read)
         segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
+        known = {row["sha256"] for row in self.run.data["recordings"]}
+        if self.run.split["folds"] and {recording.digest for recording in recordings} == known:
+            _log.warning("The run was fitted on all of these recordings, so its folds' scores stand in.")
+            left_out = [recording.name for recording in recordings]
+            return self.run.scores | {
+                "split": self.run.split,
+                "left_out": left_out,
+                "simulated": self.run.simulated,
+            }
         if not segments:
             raise FdkerasError(
-                f"Training used all of {manifest.name}, so a score would mislead. Pass other "
-                "recordings, or see the held-out scores in the run's run.json."
+                f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
             )
         whole = {
             segment.recording for segment in segments if segment.length == len(segment.recording.samples)
         }
         if left_out := [recording.name for recording in recordings if recording not in whole]:
             _log.warning("Left out what training used: all or part of %d recordings.", len(left_out))
-        known = {row["sha256"] for row in self.run.data["recordings"]}
         split = self.run.split if any(s.recording.digest in known for s in segments) else _NEW_RECORDINGS
         return self.score(segments) | {
             "split": {"name": split["name"], "caveat": split["caveat"]},
@@ -153,7 +160,7 @@ class Diagnoser:
 
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""
-        windows = Windows.tile(segments, self.run.window)
+        windows = Windows.tile(segments, self.run.window).live()
         return score(windows, special.softmax(self._runner(windows)["logits"], axis=1), self.labels)
 
     def save(self, out: PathLike, *, overwrite: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Saves and opens run folders."""
 
 import json
+import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,6 +40,10 @@ def open_run(folder: Path) -> tuple[keras.Model, Run]:
         if record.pop("model_sha256") != pooch.file_hash(folder / _MODEL):
             raise ValueError(f"{_MODEL} does not match its checksum")
         run = Run(**record)
+        if not all(
+            0 < each < math.inf for each in (run.sample_rate_hz, run.lowest_rate_hz, run.training_rms)
+        ):
+            raise ValueError(f"a rate or level in {_RECORD} is not above zero")
         # Safe mode refuses a model that carries code.
         model = keras.saving.load_model(folder / _MODEL, compile=False, safe_mode=True)
         if (model.inputs[0].shape[1:], model.output_shape[1]) != (

@@ -47,5 +47,5 @@ def _numbers(column: pd.Series) -> np.ndarray:
 def _seconds(column: pd.Series) -> np.ndarray:
     """Seconds from the first stamp. Dates are left out, since their order of day and month is unknown."""
     parts = column.str.extract(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)").fillna({0: "0"})
-    seconds = sum(_numbers(parts[at]) * each for at, each in enumerate((3600, 60, 1)))
+    seconds = np.transpose([_numbers(parts[at]) for at in range(3)]) @ (3600, 60, 1)
     return np.unwrap(seconds - seconds[0], period=86_400)

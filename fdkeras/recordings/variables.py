@@ -16,7 +16,8 @@ _FEWEST_SAMPLES = 16  # Shorter arrays are settings, such as a speed or a date.
 
 def of_variables(variables: dict[str, Any], *, by_name: bool = False) -> Contents:
     """The parts of a name are joined by dots, as in `rig.Y.vibration`. `by_name` sorts them."""
-    columns, rates_hz = {}, set()
+    columns: dict[str, np.ndarray] = {}
+    rates_hz = set()
     leaves = dict(_leaves(variables, "", 0))
     for name, value in sorted(leaves.items()) if by_name else leaves.items():
         if value.size == 1 and re.fullmatch(timing.RATE_NAME, name.rpartition(".")[2], re.IGNORECASE):

@@ -17,11 +17,11 @@ def finish(network: keras.Model, split: Split, labels: list[str], *, share_of_ba
     """The validation side sets the temperature and the limit. Neither changes any window's label."""
     model, length = with_novelty(network, share_of_band=share_of_band), network.input_shape[1]
     match = model.get_layer(marks.MATCH)
-    train = Windows.tile(split.train, length).by_class_at_most(_MOST_REMEMBERED)
+    train = Windows.tile(split.train, length).by_class_at_most(_MOST_REMEMBERED).live()
     powers = Runner(marks.up_to(model, marks.POWERS))(train)
     match.templates.assign(spectrum_templates(powers, train.classes(labels), train.owners))
     if split.validation:
-        held = Windows.tile(split.validation, length).by_class_at_most(_MOST_CALIBRATING)
+        held = Windows.tile(split.validation, length).by_class_at_most(_MOST_CALIBRATING).live()
         logits, distance_db = Runner(keras.Model(model.input, [network.output, match.output[1]]))(held)
         classes, head = held.classes(labels), model.get_layer("logits")
         factor = calibrate(logits[..., None, None], classes, held).item()

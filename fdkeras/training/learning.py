@@ -9,7 +9,7 @@ import keras
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.healthy import ANOMALOUS, HEALTHY
 from fdkeras.datasets.splits import Split
-from fdkeras.datasets.windows import Windows
+from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.errors import FdkerasError
 from fdkeras.models import build
 from fdkeras.models.presets import takes_rpm
@@ -17,7 +17,7 @@ from fdkeras.training.detection import fit_detector
 from fdkeras.training.finishing import finish
 from fdkeras.training.fitting import Fit, fit
 from fdkeras.training.plan import Plan
-from fdkeras.training.recipes import Detection, Recipe
+from fdkeras.training.recipes import Detection, Recipe, Stacking
 from fdkeras.training.stacking import fit_stacked
 
 _log = logging.getLogger(__name__)
@@ -55,24 +55,28 @@ def learn(
         )
     else:
         folds = split.folds
-        windows = (
-            folds.windows
-            if folds
-            else Windows.tile(split.train, window).by_class_at_most(recipe.most_windows)
-        )
+        windows = folds.windows if folds else windows_to_read(recipe, split.train, window)
         if isinstance(recipe, Detection):
             fitted = fit_detector(learner, windows, recipe, folds=folds, seed=seed)
         else:
+            recipe = recipe.for_channels(len(dataset.channels))
             fitted = fit_stacked(
                 learner, windows, labels, recipe, branches=plan.options["branches"], folds=folds, seed=seed
             )
     model = new_model(dtype="float32", pretrained=False)
     model.set_weights(learner.get_weights())
-    if isinstance(recipe, Recipe):
+    if isinstance(plan.recipe, Recipe):
         model = finish(
             model, split, labels, share_of_band=lowest_rate_hz(plan, dataset) / dataset.sample_rate_hz
         )
     return model, fitted
+
+
+def windows_to_read(recipe: Stacking | Detection, segments: list[Segment], window: int) -> Windows:
+    """The windows that a closed-form fit learns from."""
+    if isinstance(recipe, Stacking):
+        recipe = recipe.for_channels(len(segments[0].recording.channels))
+    return Windows.tile(segments, window).by_class_at_most(recipe.most_windows).live()
 
 
 def labels_of(plan: Plan, dataset: Dataset) -> list[str]:

@@ -62,9 +62,8 @@ class _Stack:
                 views.drowned(windows[drowned], runner, seed),
             )
         )
-        self.sources = np.r_[
-            np.arange(len(windows)), varied, drowned
-        ]  # So a plain view has its window's position.
+        # Plain views go first, so each has its window's position.
+        self.sources = np.r_[np.arange(len(windows)), varied, drowned]
         self.kinds = np.repeat([_PLAIN, _VARIED, _DROWNED], [len(windows), len(varied), len(drowned)])
         self.classes = classes[self.sources]
 
@@ -100,11 +99,8 @@ class _Stack:
         if not found:
             return np.ones_like(self.prior), LEAST_LIMIT_DB
         rows, terms, distance_db = map(np.concatenate, zip(*found, strict=True))
-        classes, windows, plain = (
-            self.classes[rows],
-            self.windows[self.sources[rows]],
-            self.kinds[rows] == _PLAIN,
-        )
+        classes, windows = self.classes[rows], self.windows[self.sources[rows]]
+        plain = self.kinds[rows] == _PLAIN
         factors = np.ones_like(self.prior)
         for at in np.flatnonzero(self.prior[0]):
             factors[0, at] = reliability(terms[plain, :, 0, at] / self.prior[0, at], classes[plain])

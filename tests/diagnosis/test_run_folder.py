@@ -34,6 +34,7 @@ def test_a_moved_run_needs_neither_the_network_nor_the_yamnet_folder(yamnet_run,
         (lambda folder: (folder / "model.keras").write_bytes(b"PK"), "damaged.*checksum"),
         (lambda folder: edit(folder, labels=["one"]), "damaged"),
         (lambda folder: edit(folder, format_version=99), "Upgrade fdkeras"),
+        (lambda folder: edit(folder, sample_rate_hz="fast"), "damaged"),
         (carry_code, "damaged.*Lambda"),
     ],
 )

@@ -38,6 +38,23 @@ def test_it_holds_on_another_machine_at_another_speed_and_gain(fused, state):
     )
 
 
+def test_evaluating_on_the_training_data_gives_the_folds_scores_or_nothing(fused, fusion_run):
+    scores = fused.evaluate(fusion_run.parent / "manifest.csv")
+    assert (scores["split"]["folds"], scores["confusion"], len(scores["left_out"])) == (
+        3,
+        fused.run.scores["confusion"],
+        9,
+    )
+    one = Entry(path=str(fusion_run.parent / "normal0.wav"), label="normal", rpm=1500)
+    with pytest.raises(FdkerasError, match="Training used all"):
+        fused.evaluate(Manifest(name="one", entries=[one]))
+
+
+def test_a_stretch_of_dead_sensor_is_not_learned_as_its_class(tmp_path):
+    write_wav(write_tones(tmp_path, each=2) / "low/gap.wav", np.r_[np.zeros(2 * RATE), tone("low", seed=7)])
+    assert fdkeras.train(tmp_path, yamnet="off").run.scores["confusion"] == [[6, 0], [0, 9]]
+
+
 def test_it_asks_for_the_rpm_that_it_was_trained_with(fused):
     with pytest.raises(FdkerasError, match="--rpm"):
         fused.predict(bearing("normal"), sample_rate_hz=RATE)
