@@ -95,7 +95,7 @@ class Windows:
         flat = np.empty(len(self), bool)
         for owner in np.unique(self.owners):
             flat[self.owners == owner] = flat_windows(ranges[self.owners == owner])
-        return self[~flat]
+        return self if flat.all() else self[~flat]
 
     def classes(self, labels: Sequence[str]) -> np.ndarray:
         """Each window's position in `labels`."""
