@@ -1,6 +1,8 @@
 """The door through which every file and array comes in."""
 
+import functools
 import importlib
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +29,8 @@ READERS = {
     ".lvm": "instruments.read_lvm",
 }
 _STREAMED = ("read_audio", "read_npy", "read_tdms")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,5 +116,14 @@ def sample_rate_of(entry: Entry, stored_hz: float | None, fallback_hz: float | N
             f"{entry.path}: the file doesn't state its sample rate, nor times with a clear unit. "
             "Pass --sample_rate_hz, or add a sample_rate_hz column to the manifest."
         )
+    if stored_hz and fallback_hz and not same_rate(stored_hz, fallback_hz):
+        _warn_of_own_rate(stored_hz, fallback_hz)
     limits.check_rate(entry.path, rate_hz)
     return float(rate_hz)
+
+
+@functools.cache  # Once for each rate, not for each file.
+def _warn_of_own_rate(stored_hz: float, fallback_hz: float) -> None:
+    _log.warning(
+        "Files that state %g Hz are read at that, not at --sample_rate_hz=%g.", stored_hz, fallback_hz
+    )

@@ -42,7 +42,7 @@ def fit_detector(
             departures(among[held], among[fitted]) for fitted, held in make_folds(windows[among], seed=seed)
         ]
         if not inner:
-            raise FdkerasError("The alarm can't be set from so little signal. Record three windows or more.")
+            raise FdkerasError("The alarm can't be set from so little signal. Record five windows or more.")
         return _units(np.concatenate(inner), recipe.false_alarm_rate, len(set(windows.owners[among])))
 
     held_out = np.zeros((len(windows), 2))
