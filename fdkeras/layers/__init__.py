@@ -7,8 +7,9 @@ from fdkeras.layers.conformer import ConformerBlock, GatedConvolution
 from fdkeras.layers.convolution import DepthwiseTimeConv, TimeConv
 from fdkeras.layers.joining import Beside, BranchMix
 from fdkeras.layers.log_mel import LogMelPatches
-from fdkeras.layers.matching import Novelty, SpectrumMatch
+from fdkeras.layers.matching import SpectrumMatch
 from fdkeras.layers.norms import BatchNorm, FeatureScaling, LayerNorm
+from fdkeras.layers.novelty import Novelty
 from fdkeras.layers.pooling import MapPooling, SequencePooling
 from fdkeras.layers.repeat import RepeatTo
 from fdkeras.layers.resample import Resample

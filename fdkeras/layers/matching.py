@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import keras
 import numpy as np
 from keras import ops
 from scipy import ndimage
@@ -11,7 +10,6 @@ from scipy import ndimage
 from fdkeras.layers.base import Float32Layer, Shape, Tensor, serializable
 
 TEMPLATES = 8  # For each class.
-LEAST_LIMIT_DB = 3.0  # About what another load does to a coarse spectrum.
 DB_PER_LOG = 10 / math.log(10)
 _SNRS_DB = np.array([100, 14, 10, 6, 3, 0, -2, -4, -6, -8, -10, -12, -14, -16], np.float32)
 _COARSE_BANDS = 48
@@ -116,20 +114,3 @@ def _noisiness(squares: Tensor) -> Tensor:
     depth = np.clip((_NOISY_FROM_DB - _SNRS_DB) / (_NOISY_FROM_DB - _NOISY_BY_DB), 0, 1)
     clean = ops.min(by_snr[:, : np.count_nonzero(depth == 0)], axis=1, keepdims=True)
     return ops.max(depth * ops.clip((0.8 - by_snr / clean) / 0.3, 0, 1), axis=1, keepdims=True)
-
-
-@serializable
-class Novelty(Float32Layer):
-    """The distance from the class that the logits choose, over the `limit_db` of what is familiar."""
-
-    def build(self, distance_db_shape: Shape, logits_shape: Shape) -> None:
-        self.limit_db = self.add_weight(
-            (), keras.initializers.Constant(LEAST_LIMIT_DB), trainable=False, name="limit_db"
-        )
-
-    def call(self, distance_db: Tensor, logits: Tensor) -> Tensor:
-        chosen = ops.one_hot(ops.argmax(logits, axis=1), logits.shape[1])
-        return ops.sum(distance_db * chosen, axis=1) / self.limit_db
-
-    def compute_output_shape(self, distance_db_shape: Shape, logits_shape: Shape) -> Shape:
-        return logits_shape[:1]

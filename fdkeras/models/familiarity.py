@@ -26,8 +26,9 @@ def envelope(signal: Tensor, spectrum: Tensor, sample_rate_hz: float, rpm: Tenso
     return layer(spectrum) if rpm is None else layer(spectrum, rpm)
 
 
-def novelty(distance_db: Tensor, logits: Tensor) -> Tensor:
-    return layers.Novelty(name=NOVELTY)(distance_db, logits)
+def novelty(distance_db: Tensor, logits: Tensor, rpm: Tensor | None = None) -> Tensor:
+    layer = layers.Novelty(name=NOVELTY)
+    return layer(distance_db, logits) if rpm is None else layer(distance_db, logits, rpm)
 
 
 def with_novelty(model: keras.Model, *, share_of_band: float) -> keras.Model:

@@ -44,4 +44,4 @@ def fusion(
     clean, noisy = zip(*(BRANCHES[name] for name in chosen), strict=True)
     logits = layers.BranchMix(clean, noisy, name=MIX)([scores[name] for name in chosen], noisiness)
     embedding = mark(keras.layers.Concatenate(dtype="float32")(list(features.values())), EMBEDDING)
-    return layers.Beside(name="logits")([logits, familiarity.novelty(distance_db, logits), embedding])
+    return layers.Beside(name="logits")([logits, familiarity.novelty(distance_db, logits, rpm), embedding])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from fdkeras.datasets.windows import Windows
-from fdkeras.layers.matching import LEAST_LIMIT_DB
+from fdkeras.layers.novelty import LEAST_LIMIT_DB
 
 _WINDOWS_PER_BEARING = 4  # One bearing's windows are so alike that more of them prove no more.
 _TEMPERATURE_SPREAD, _BRANCH_SPREAD = 1.0, 0.2  # Of the priors on the factors' logs.

@@ -11,7 +11,7 @@ from scipy import special
 
 from fdkeras.datasets.folds import Folds, make_folds
 from fdkeras.datasets.windows import Windows
-from fdkeras.layers.matching import LEAST_LIMIT_DB
+from fdkeras.layers.novelty import LEAST_LIMIT_DB
 from fdkeras.models import fusion, marks
 from fdkeras.training import views
 from fdkeras.training.calibration import calibrate, familiar_limit_db, reliability
@@ -135,5 +135,6 @@ def fit_stacked(
         model.get_layer(f"{name}_head").set_weights(weights)
     stack.match.templates.assign(parts.templates)
     model.get_layer(fusion.MIX).shares.assign(stack.prior * factors)
-    model.get_layer(marks.NOVELTY).limit_db.assign(limit_db)
+    rpm = np.nan_to_num(windows.rpm(), nan=1)
+    model.get_layer(marks.NOVELTY).set_weights([np.array(limit_db), np.array([rpm.min(), rpm.max()])])
     return Fit({}, cached - started, time.perf_counter() - cached, held_out if folds else None)

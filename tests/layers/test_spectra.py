@@ -42,3 +42,11 @@ def test_the_match_measures_distance_in_db_and_sees_through_white_noise():
     assert np.argmax(scores, axis=1).tolist() == [0, 0, 0]
     np.testing.assert_allclose(distance_db[:, 0], [0, 2, 0], atol=0.15)
     np.testing.assert_allclose(noisiness[:, 0], [0, 0, 1])
+
+
+def test_a_speed_outside_the_training_range_widens_the_familiar_limit():
+    novelty = layers.Novelty()
+    novelty.rpm_range.assign([900, 1200])
+    rpm = np.array([1000, 750, 1500, 9000], "f4")
+    found = novelty(np.tile(np.float32([9, 6]), (4, 1)), np.tile(np.float32([0, 1]), (4, 1)), rpm)
+    np.testing.assert_allclose(found, 2 / np.array([1, 1.2, 1.25, 1.5]), rtol=1e-5)
