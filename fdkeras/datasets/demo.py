@@ -37,7 +37,7 @@ def _record(machine: int, state: str, rpm: int) -> Contents:
         Machine.draw(np.random.default_rng(machine)),
         state,
         rpm=rpm,
-        severity=0.2 * 8 ** rng.uniform(),
+        severity=0.4 * 4 ** rng.uniform(),
         duration_s=_DURATION_S,
         sample_rate_hz=_SAMPLE_RATE_HZ,
         rng=rng,
