@@ -25,29 +25,22 @@ def define_flags() -> None:
     common.define_sweep_flags()
     common.define_rig_flags()
     flags.DEFINE_list("methods", ["fusion", "yamnet", "liteformer", *PEERS], "Our models, and peers.")
-    flags.DEFINE_integer("liteformer_epochs", None, "Replaces its default, as its runs are the slowest.")
     flags.DEFINE_integer("seeds", 3, "Runs of each method.", lower_bound=1)
     flags.DEFINE_integer("ablation_seeds", 1, "Runs of fusion without each of its branches.", lower_bound=0)
 
 
 def runs() -> list[tuple[dict[str, Any], Task]]:
     rigs = Rigs(FLAGS.cwru_dir, FLAGS.hit_dir)
-    shortened = (
-        {"liteformer": {"changes": {"epochs": FLAGS.liteformer_epochs}}} if FLAGS.liteformer_epochs else {}
-    )
-    rows: list[tuple[str, str, Any, int]] = [
-        (name, name, shortened.get(name, {}), FLAGS.seeds) for name in FLAGS.methods
+    rows: list[tuple[str, str, dict[str, str], int]] = [
+        (name, name, {}, FLAGS.seeds) for name in FLAGS.methods
     ]
-    rows += [
-        (name, "fusion", {"options": {"branches": kept}}, FLAGS.ablation_seeds)
-        for name, kept in _ABLATIONS.items()
-    ]
+    rows += [(name, "fusion", {"branches": kept}, FLAGS.ablation_seeds) for name, kept in _ABLATIONS.items()]
     return [
         (
             {"method": name, "name": task, "fold": fold, "seed": seed},
-            Attempt(rigs=rigs, task=task, fold=fold, seed=seed, method=method, plan=plan),
+            Attempt(rigs=rigs, task=task, fold=fold, seed=seed, method=method, plan={"options": options}),
         )
-        for name, method, plan, seeds in rows
+        for name, method, options, seeds in rows
         for seed in range(seeds)
         for task, folds in FOLDS.items()
         for fold in range(folds)

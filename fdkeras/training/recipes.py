@@ -55,7 +55,7 @@ class Detection:
 AnyRecipe = Recipe | Stacking | Detection
 
 _FROM_SCRATCH = Recipe(
-    epochs=15,
+    epochs=10,
     steps_per_epoch=75,
     batch_size=16,
     learning_rate=3e-3,
