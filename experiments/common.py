@@ -108,6 +108,8 @@ def results_folder() -> Path:
 
 def mean_and_spread(shares: pd.Series) -> str:
     """In percent, with the standard deviation if there is more than one."""
+    if shares.isna().all():
+        return ""
     return f"{100 * shares.mean():.2f}" + (f" ± {100 * shares.std():.2f}" if len(shares) > 1 else "")
 
 
@@ -117,5 +119,7 @@ def data_note(*sources: Data) -> str:
 
 
 def print_table(title: str, table: pd.DataFrame, note: str) -> None:
+    if table.index.nlevels > 1:
+        table = table.set_axis([": ".join(map(str, each)) for each in table.index])
     text = table.astype(object).fillna("").to_markdown(disable_numparse=True)
     print(console.printable(f"\n## {title}\n{note}\n{text}"))
