@@ -65,7 +65,7 @@ def train(
         check_destination(out, overwrite=overwrite, contents=run_folder.CONTENTS)
     if healthy_only and model != "fusion":
         raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
-    model, healthy_only = DETECTOR if healthy_only else model, healthy_only or model == DETECTOR
+    model = DETECTOR if healthy_only else model
     if (data, model) == ("demo", "fusion"):
         yamnet = _yamnet_if_available(yamnet)
     asked = {"epochs": epochs, "batch_size": batch_size, "false_alarm_rate": false_alarm_rate}
@@ -75,7 +75,7 @@ def train(
     )
 
     manifest = open_source(data, data_dir)
-    if healthy_only:
+    if model == DETECTOR:
         manifest = healthy.only_healthy(manifest)
     reading: dict[str, Any] = {"sample_rate_hz": sample_rate_hz, "rpm": rpm, "channel": channel}
     dataset = load_dataset(

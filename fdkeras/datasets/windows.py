@@ -79,14 +79,14 @@ class Windows:
         return self[np.unique([self.owners, self.starts], axis=1, return_index=True)[1]]
 
     def at_most(self, count: int) -> "Windows":
-        return self[np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.int64)]
+        return self[_evenly(len(self), count)]
 
     def by_class_at_most(self, count: int) -> "Windows":
         """Thins out each class that has more than its equal share of `count`."""
         labels = sorted({segment.label for segment in self.segments})
         classes, share = self.classes(labels), max(8, count // len(labels))
         positions = (np.flatnonzero(classes == at) for at in range(len(labels)))
-        kept = [each[np.linspace(0, len(each) - 1, min(share, len(each))).astype(int)] for each in positions]
+        kept = [each[_evenly(len(each), share)] for each in positions]
         return self[np.sort(np.concatenate(kept))]
 
     def live(self) -> "Windows":
@@ -111,3 +111,8 @@ class Windows:
     def rpm(self) -> np.ndarray:
         """Each window's shaft speed, or NaN."""
         return np.array([self.segments[owner].recording.rpm for owner in self.owners], np.float32)
+
+
+def _evenly(length: int, most: int) -> np.ndarray:
+    """At most that many positions, spread evenly from the first to the last."""
+    return np.linspace(0, length - 1, min(most, length)).astype(np.int64)
