@@ -1,4 +1,4 @@
-"""Writes output folders that appear whole or not at all."""
+"""Writes output folders and files that appear whole or not at all."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ def check_destination(out: Path, *, overwrite: bool, contents: Collection[str]) 
 
     `contents` names what a folder of this kind holds. Nothing else is ever overwritten.
     """
-    try:
+    with _writing(out, "--out"):
         if out.exists() and not out.is_dir():
             raise FdkerasError(f"{out} is a file, and the output is a folder. Choose another --out.")
         found = sorted(item.name for item in out.iterdir()) if out.exists() else []
@@ -27,10 +27,19 @@ def check_destination(out: Path, *, overwrite: bool, contents: Collection[str]) 
             raise FdkerasError(
                 f"{out} holds {foreign[0]}, which --overwrite would delete. Move it, or choose another --out."
             )
-        nearest = next(parent for parent in out.resolve().parents if parent.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise FdkerasError(f"Can't write {out} ({error.strerror}). Choose another --out.") from error
+        _try_writing_beside(out)
+
+
+def check_file_destination(out: Path, *, overwrite: bool, flag: str = "--out") -> None:
+    """Refuses an `out` that can't be written, or that exists. `flag` is what the user named it with."""
+    with _writing(out, flag):
+        if out.exists() and not out.is_file():
+            raise FdkerasError(
+                f"{out} is a folder or a device, and the output is a file. Choose another {flag}."
+            )
+        if out.exists() and not overwrite:
+            raise FdkerasError(f"{out} already exists. Choose another {flag}, or pass --overwrite.")
+        _try_writing_beside(out)
 
 
 @contextmanager
@@ -38,19 +47,48 @@ def whole_folder(out: Path, *, overwrite: bool, contents: Collection[str]) -> It
     """Yields an empty folder, which takes the place of `out` when the block ends without an error."""
     check_destination(out, overwrite=overwrite, contents=contents)
     out = out.resolve()
+    with _scratch_beside(out, "--out") as scratch:
+        new = scratch / "new"
+        new.mkdir()
+        yield new
+        _flush(new)
+        check_destination(out, overwrite=overwrite, contents=contents)
+        _swap(new, out, old=out.with_name(scratch.name + "-replaced"))
+
+
+@contextmanager
+def whole_file(out: Path, *, overwrite: bool, flag: str = "--out") -> Iterator[Path]:
+    """Yields a path of the same name, whose file takes the place of `out` when the block ends well."""
+    check_file_destination(out, overwrite=overwrite, flag=flag)
+    out = out.resolve()
+    with _scratch_beside(out, flag) as scratch:
+        yield scratch / out.name
+        _flush(scratch)
+        check_file_destination(out, overwrite=overwrite, flag=flag)
+        (scratch / out.name).replace(out)
+
+
+@contextmanager
+def _writing(out: Path, flag: str, remedy: str = "Choose") -> Iterator[None]:
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.partial-") as scratch:
-            new = Path(scratch, "new")
-            new.mkdir()
-            yield new
-            _flush(new)
-            check_destination(out, overwrite=overwrite, contents=contents)
-            _swap(new, out, old=out.with_name(Path(scratch).name + "-replaced"))
+        yield
     except OSError as error:
         raise FdkerasError(
-            f"Can't write {out} ({error}). Free some space, or choose another --out."
+            f"Can't write {out} ({error.strerror or error}). {remedy} another {flag}."
         ) from error
+
+
+@contextmanager
+def _scratch_beside(out: Path, flag: str) -> Iterator[Path]:
+    with _writing(out, flag, "Free some space, or choose"):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.partial-") as scratch:
+            yield Path(scratch)
+
+
+def _try_writing_beside(out: Path) -> None:
+    nearest = next(parent for parent in out.resolve().parents if parent.exists())
+    tempfile.TemporaryFile(dir=nearest).close()
 
 
 def _flush(folder: Path) -> None:

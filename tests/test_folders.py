@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from fdkeras import FdkerasError
-from fdkeras.folders import whole_folder
+from fdkeras.folders import whole_file, whole_folder
 
 
 def write(out, text, overwrite=False, error=None):
@@ -36,3 +36,26 @@ def test_a_failed_write_leaves_the_earlier_output_and_nothing_else(tmp_path, err
         write(tmp_path / "out", "second", overwrite=True, error=error)
     assert (tmp_path / "out/a").read_text() == "first"
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_file_appears_whole_and_replaces_another_only_on_request(tmp_path):
+    out = tmp_path / "new/model.onnx"
+    with whole_file(out, overwrite=False) as path:
+        path.write_text("first")
+        assert (path.name, out.exists()) == (out.name, False)
+    with pytest.raises(FdkerasError, match="--overwrite"), whole_file(out, overwrite=False) as path:
+        path.write_text("second")
+    with pytest.raises(FdkerasError, match="No space"), whole_file(out, overwrite=True) as path:
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert out.read_text() == "first"
+    with whole_file(out, overwrite=True) as path:
+        path.write_text("third")
+    assert (out.read_text(), list(out.parent.iterdir())) == ("third", [out])
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("file/page.html", "Can't write")])
+def test_a_file_that_cannot_be_written_is_refused_before_the_work(tmp_path, name, message):
+    (tmp_path / "file").touch()
+    with pytest.raises(FdkerasError, match=message), whole_file(tmp_path / name, overwrite=True):
+        pytest.fail("The work began.")
