@@ -8,22 +8,25 @@ from typing import TYPE_CHECKING, Any
 from fdkeras.errors import FdkerasError
 
 if TYPE_CHECKING:
-    from fdkeras import export, layers, models
+    from fdkeras import export, layers, models, report
     from fdkeras.api import load, train
     from fdkeras.diagnosis.diagnoser import Diagnoser
     from fdkeras.estimator import FaultClassifier
     from fdkeras.inspection import inspect
+    from fdkeras.sweeps.comparison import compare
 
 __version__ = "0.1.0.dev0"
 __all__ = [
     "Diagnoser",
     "FaultClassifier",
     "FdkerasError",
+    "compare",
     "export",
     "inspect",
     "layers",
     "load",
     "models",
+    "report",
     "train",
 ]
 
@@ -33,6 +36,7 @@ _HOMES = {
     "Diagnoser": "diagnosis.diagnoser",
     "FaultClassifier": "estimator",
     "inspect": "inspection",
+    "compare": "sweeps.comparison",
 }
 
 # TensorFlow leaves oneDNN off on CPUs without AVX-512, where it still halves the time of a training

@@ -13,17 +13,18 @@ from fdkeras.datasets.dataset import Dataset, load_dataset
 from fdkeras.datasets.folds import make_folds
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.splits import Split, check_all_held_out, split_recordings
-from fdkeras.datasets.windows import Segment
+from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis import run_folder
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
-from fdkeras.diagnosis.scores import score
+from fdkeras.diagnosis.scores import Answers
 from fdkeras.errors import FdkerasError, for_all
 from fdkeras.folders import check_destination, digest_of
 from fdkeras.models.presets import DETECTOR
 from fdkeras.models.yamnet_weights import load_weights, resolve_handle
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length
+from fdkeras.report.scores_page import training_page
 from fdkeras.training.checkpoints import checkpoint_path, remove_checkpoints
 from fdkeras.training.learning import labels_of, learn, lowest_rate_hz, windows_to_read
 from fdkeras.training.plan import Plan, make_plan
@@ -55,7 +56,7 @@ def train(
     overwrite: bool = False,
     **options: Any,
 ) -> Diagnoser:
-    """Trains a model, scores it on held-out data and, if `out` is given, saves the run there.
+    """Trains a model, scores it on held-out data and, if `out` is given, saves the run and its report.
 
     `data` is a manifest, a folder with a subfolder for each label, "demo" or a public set. The other
     arguments are the flags of `fdkeras train`, and `options` are the model's, such as `depth`.
@@ -66,8 +67,7 @@ def train(
     if healthy_only and model != "fusion":
         raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
     model = DETECTOR if healthy_only else model
-    if (data, model) == ("demo", "fusion"):
-        yamnet = _yamnet_if_available(yamnet)
+    yamnet = choose_yamnet(data, model, yamnet)
     asked = {"epochs": epochs, "batch_size": batch_size, "false_alarm_rate": false_alarm_rate}
     changes = {name: value for name, value in asked.items() if value is not None}
     plan = make_plan(
@@ -83,7 +83,9 @@ def train(
     )
     labels_of(plan, dataset)  # One class is a plainer fault than any that a split would find.
     window = choose_window(plan, dataset, window)
-    diagnoser = train_on_split(plan, dataset, _split(plan, dataset, window, split), window=window, out=out)
+    diagnoser, answers = _learn_and_test(plan, dataset, _split(plan, dataset, window, split), window, out)
+    if answers:
+        diagnoser.draw_page = partial(training_page, dataset=dataset, answers=answers)
     if out is not None:
         diagnoser.save(out, overwrite=overwrite)
         remove_checkpoints(out)
@@ -108,8 +110,15 @@ def train_on_split(
 ) -> Diagnoser:
     """The rest of the path, for callers with their own split. With nothing held out, there is no score.
 
-    Checkpoints are kept beside `out`, and are used only by a call with the same settings and data.
+    It makes no report. Checkpoints are kept beside `out`, and are used only by a call with the same
+    settings and data.
     """
+    return _learn_and_test(plan, dataset, split, window, out)[0]
+
+
+def _learn_and_test(
+    plan: Plan, dataset: Dataset, split: Split, window: int, out: Path | None
+) -> tuple[Diagnoser, Answers | None]:
     described, labels = describe_data(dataset, split), labels_of(plan, dataset)
     _log.info(
         "Training %s in %s on %d recordings at %g Hz, in windows of %d samples, split by %s.",
@@ -132,12 +141,14 @@ def train_on_split(
         seconds={"frozen_features": fitted.features_s, "learning": fitted.learning_s},
         scores={},
     )
-    diagnoser = Diagnoser(model, run)
+    diagnoser, answers = Diagnoser(model, run), None
     if split.folds and fitted.held_out is not None:
-        diagnoser.run = replace(run, scores=score(split.folds.windows, fitted.held_out, labels))
+        answers = Answers(split.folds.windows, fitted.held_out, labels)
     elif split.test:
-        diagnoser.run = replace(run, scores=diagnoser.score(split.test))
-    return diagnoser
+        answers = diagnoser.answer(Windows.tile(split.test, window).live())
+    if answers:
+        diagnoser.run = replace(run, scores=answers.scores())
+    return diagnoser, answers
 
 
 def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
@@ -150,10 +161,10 @@ def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
     return Split(train=segments, kinds=folds.kinds, folds=folds)
 
 
-def _yamnet_if_available(handle: PathLike | None) -> PathLike | None:
-    """The demo must work with no network."""
-    if resolve_handle(handle) == "off":
-        return "off"
+def choose_yamnet(data: Source, model: str, handle: PathLike | None) -> PathLike | None:
+    """The demo must work with no network, so its `fusion` goes without a YAMNet that can't be had."""
+    if (data, model) != ("demo", "fusion") or resolve_handle(handle) == "off":
+        return handle
     try:
         load_weights(handle)
     except FdkerasError as error:

@@ -1,6 +1,7 @@
 """Writes output folders and files that appear whole or not at all."""
 
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -28,6 +29,12 @@ def check_destination(out: Path, *, overwrite: bool, contents: Collection[str]) 
                 f"{out} holds {foreign[0]}, which --overwrite would delete. Move it, or choose another --out."
             )
         _try_writing_beside(out)
+
+
+def check_can_add_to(out: Path) -> None:
+    """Refuses a folder that can't be made or written in."""
+    with _writing(out, "--out"):
+        _try_writing_beside(out / "new")
 
 
 def check_file_destination(out: Path, *, overwrite: bool, flag: str = "--out") -> None:
@@ -106,6 +113,13 @@ def _swap(new: Path, out: Path, old: Path) -> None:
         if old.exists() and not out.exists():
             old.rename(out)
     shutil.rmtree(old, ignore_errors=True)
+
+
+def first_free(folder: Path, name: str) -> Path:
+    """The first path in `folder` that nothing has, with a number from 1 in the braces of `name`."""
+    return next(
+        path for number in itertools.count(1) if not os.path.lexists(path := folder / name.format(number))
+    )
 
 
 def digest_of(data: object) -> str:

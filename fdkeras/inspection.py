@@ -1,15 +1,13 @@
 """`inspect`: what a file holds, and the evidence of bearing faults in it. It needs no training."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fdkeras.diagnosis.bearing_check import BearingChoice, OrdersChoice, check_bearing, orders_of
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
-from fdkeras.physics.bearings import Bearing, fault_orders_of, parse_fault_orders
-from fdkeras.physics.evidence import FEWEST_TURNS, FaultEvidence, finding, gather_evidence
 from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice, choose_channels
 from fdkeras.recordings.checks import check_finite, flat_error, is_clipped
@@ -23,8 +21,8 @@ def inspect(
     sample_rate_hz: float | None = None,
     rpm: float | None = None,
     channel: ChannelChoice = None,
-    bearing: str | int | Bearing | None = None,
-    fault_orders: str | Mapping[str, float] | None = None,
+    bearing: BearingChoice = None,
+    fault_orders: OrdersChoice = None,
     plot: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
     """Describes every channel, or those chosen, as JSON data.
@@ -33,7 +31,11 @@ def inspect(
     channel that has the most, and draws that channel's marked envelope spectrum in the file `plot`.
     """
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
-    orders = _orders(bearing, fault_orders, rpm, plot)
+    orders = orders_of(bearing, fault_orders, has_rpm=rpm is not None)
+    if plot is not None and not orders:
+        raise FdkerasError(
+            "--plot marks fault frequencies, so it needs --rpm, and --bearing or --fault_orders."
+        )
     entry = Entry(path=os.fspath(path))
     contents = read_contents(entry)
     chosen = choose_channels(contents, entry.path, "all" if channel is None else channel)
@@ -67,47 +69,19 @@ def inspect(
     if not (orders and rpm and rate_hz):
         return report
 
-    _check_scale(entry.path, samples, rate_hz, rpm, orders)
-    by_channel = {
-        name: gather_evidence(channels[name] - statistics[name]["mean"], rate_hz, rpm, orders)
-        for name in usable
-    }
-    name = max(usable, key=lambda name: _strength(by_channel[name]))
-    found = finding(by_channel[name])
+    check = check_bearing(entry.path, {name: channels[name] for name in usable}, rate_hz, rpm, orders)
     if plot is not None:
         from fdkeras.report.envelope_plot import plot_evidence
 
-        plot_evidence(by_channel[name], f"{Path(path).name}, channel {name}: finding {found}", Path(plot))
-    evidence = {fault: vars(each) | {"view": each.view.band} for fault, each in by_channel[name].items()}
-    return report | {"rpm": rpm, "finding": found, "finding_channel": name, "evidence": evidence}
-
-
-def _orders(bearing: Any, fault_orders: Any, rpm: float | None, plot: Any) -> dict[str, float] | None:
-    if bearing is not None and fault_orders is not None:
-        raise FdkerasError("Give either --bearing or --fault_orders, not both.")
-    if bearing is None and fault_orders is None:
-        if plot is not None:
-            raise FdkerasError(
-                "--plot marks fault frequencies, so it needs --rpm, and --bearing or --fault_orders."
-            )
-        return None
-    if rpm is None:
-        raise FdkerasError("Fault frequencies follow from the shaft's speed. Pass --rpm.")
-    return parse_fault_orders(fault_orders) if bearing is None else fault_orders_of(bearing)
-
-
-def _check_scale(path: str, samples: int, rate_hz: float, rpm: float, orders: dict[str, float]) -> None:
-    if (turns := samples / rate_hz * rpm / 60) < FEWEST_TURNS:
-        raise BadSignalError(
-            path,
-            f"it covers {turns:.1f} turns of the shaft, and a finding needs {FEWEST_TURNS}. "
-            "Record for longer.",
-        )
-    if (highest_hz := max(1, *orders.values()) * rpm / 60) > rate_hz / 8:
-        raise FdkerasError(
-            f"{path}: {rate_hz:g} Hz is too slow to show impacts at {highest_hz:.0f} Hz. Check --rpm, and "
-            "that fault orders are multiples of the shaft's speed, not hertz."
-        )
+        title = f"{Path(path).name}, channel {check.channel}: finding {check.finding}"
+        plot_evidence(check.evidence, title, Path(plot))
+    evidence = {fault: vars(each) | {"view": each.view.band} for fault, each in check.evidence.items()}
+    return report | {
+        "rpm": rpm,
+        "finding": check.finding,
+        "finding_channel": check.channel,
+        "evidence": evidence,
+    }
 
 
 def _statistics(series: np.ndarray, path: str, name: str, fault: str | None) -> dict[str, Any]:
@@ -131,7 +105,3 @@ def _statistics(series: np.ndarray, path: str, name: str, fault: str | None) -> 
         "clipped": is_clipped(series),
         "problem": None,
     }
-
-
-def _strength(evidence: dict[str, FaultEvidence]) -> tuple[bool, float]:
-    return finding(evidence) != "none", max(each.evidence_db for each in evidence.values())

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fdkeras
+from fdkeras.cli.main import main
 from tests import helpers
 
 os.environ.update(FDKERAS_OFFLINE="1", TF_CPP_MIN_LOG_LEVEL="3")
@@ -27,6 +28,17 @@ def loopback_only(monkeypatch, tmp_path):
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setenv("FDKERAS_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `fdkeras` in `tmp_path`, and returns its status, output and errors."""
+
+    def call(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return call
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ from typing import Any
 
 from absl import flags
 
-READING = ("data_dir", "sample_rate_hz", "rpm", "channel")
+GAPS = ("sample_rate_hz", "rpm", "channel")
+READING = ("data_dir", *GAPS)
 
 
 def define_data(values: flags.FlagValues, *, required: bool = True, default: str | None = None) -> None:
@@ -35,6 +36,38 @@ def define_run(values: flags.FlagValues) -> None:
 def define_out(values: flags.FlagValues, default: str | None, what: str) -> None:
     flags.DEFINE_string("out", default, what, values, required=default is None)
     flags.DEFINE_bool("overwrite", False, "Replace an earlier output at --out.", values)
+
+
+def define_report(values: flags.FlagValues, what: str) -> None:
+    flags.DEFINE_string("report", None, what, values)
+    flags.DEFINE_bool("overwrite", False, "Replace an earlier page at --report.", values)
+
+
+def define_bearing(values: flags.FlagValues) -> None:
+    for name, text in {
+        "bearing": "6205, 6203, or a geometry: "
+        "elements=N,element_diameter_mm=D,pitch_diameter_mm=P[,contact_angle_deg=A].",
+        "fault_orders": "Any of bpfo, bpfi, bsf and ftf, as multiples of shaft speed: bpfo=3.245,bpfi=4.755.",
+    }.items():
+        flags.DEFINE_string(name, None, text, values)
+
+
+def define_training(values: flags.FlagValues) -> None:
+    """What `train` and `compare` share."""
+    for name, text in {
+        "split": "auto (each class's strongest), group, condition, recording, time or random.",
+        "precision": "auto, float32, mixed_bfloat16 or mixed_float16.",
+        "yamnet": "YAMNet's folder or TF-Hub handle, or off. The default is FDKERAS_YAMNET, else the hub's.",
+    }.items():
+        flags.DEFINE_string(name, None, text, values)
+    for name, text in {
+        "seed": "Seeds the split, the weights and the batches. The default is 0.",
+        "epochs": "Replaces the recipe's epochs.",
+    }.items():
+        flags.DEFINE_integer(name, None, text, flag_values=values)
+    flags.DEFINE_float(
+        "resample_to_hz", None, "The rate to train at, in place of the lowest.", flag_values=values
+    )
 
 
 def define_format(values: flags.FlagValues, *others: str) -> None:

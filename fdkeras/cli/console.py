@@ -1,10 +1,11 @@
 """Standard error: progress, warnings and errors, and nothing from TensorFlow's start-up."""
 
 import logging
-import os
 import re
 import sys
 from collections.abc import Callable
+
+from fdkeras.sweeps.start_up import import_tensorflow_quietly as import_tensorflow_quietly
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -49,21 +50,3 @@ def progress_bar(total: int) -> Callable[[float], None]:
             bar.close()
 
     return move
-
-
-def import_tensorflow_quietly() -> None:
-    """Its C++ side writes to standard error as it loads, whatever its log level."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        import tensorflow as tf
-
-        tf.config.list_physical_devices()
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
-        os.close(nowhere)
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)

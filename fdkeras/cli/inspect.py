@@ -11,13 +11,8 @@ from fdkeras.cli import common_flags, console, output
 def define(values: flags.FlagValues) -> None:
     common_flags.define_reading(values)
     common_flags.define_format(values, "json")
-    for name, text in {
-        "bearing": "6205, 6203, or a geometry: "
-        "elements=N,element_diameter_mm=D,pitch_diameter_mm=P[,contact_angle_deg=A].",
-        "fault_orders": "Any of bpfo, bpfi, bsf and ftf, as multiples of shaft speed: bpfo=3.245,bpfi=4.755.",
-        "plot": "A PNG, SVG or PDF file for the marked envelope spectrum.",
-    }.items():
-        flags.DEFINE_string(name, None, text, values)
+    common_flags.define_bearing(values)
+    flags.DEFINE_string("plot", None, "A PNG, SVG or PDF file for the marked envelope spectrum.", values)
 
 
 def run(values: flags.FlagValues, files: list[str]) -> int:

@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "Train a model on labelled recordings, and save the run.",
     "evaluate": "Score a run on labelled recordings that it has not learned from.",
     "predict": "Diagnose recordings: --data=SOURCE, or the files named after the flags.",
+    "compare": "Train several models on one split, and rank them by accuracy, size and latency.",
     "inspect": "Describe one file and, given the speed and the bearing, its evidence of faults.",
     "export": "Write a run's model for use without fdkeras.",
     "models": "List the models with their sizes.",

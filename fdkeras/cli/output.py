@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any
 
 from fdkeras.cli.console import printable
+from fdkeras.diagnosis.wording import SIMULATED, counted, percent, span
 
-SIMULATED = "Simulated data: this says nothing about real machines."
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
@@ -57,21 +57,27 @@ def print_json_rows(rows: Iterable[Any]) -> None:
     print("\n]")
 
 
+def print_split(split: dict[str, Any]) -> None:
+    print(printable(f"Split: {split['name']}. {split['caveat']}\n"))
+
+
 def print_scores(scores: dict[str, Any], split: dict[str, Any], *, simulated: bool) -> None:
     if simulated:
         print(SIMULATED)
     print(
-        f"Accuracy {scores['accuracy']:.1%} (balanced {scores['balanced_accuracy']:.1%}) "
+        f"Accuracy {percent(scores['accuracy'])} (balanced {percent(scores['balanced_accuracy'])}) "
         f"on {scores['windows']} held-out windows; "
         f"{scores['recording_accuracy']:.1%} of their {scores['recordings']} recordings."
     )
+    if doubt := scores.get("accuracy_range"):
+        print(f"95% range: {span(doubt)}, from {counted(doubt['trials'], doubt['trial'])}.")
     if split.get("folds"):
         print(
             f"These scores are those of {split['folds']} folds. The model was then refitted on all the data."
         )
     if scores["labels"] == ["anomalous", "healthy"] and not any(scores["confusion"][0]):
         print("All of these are healthy, so the score tells of false alarms only, not of faults found.")
-    print(printable(f"Split: {split['name']}. {split['caveat']}\n"))
+    print_split(split)
     numbers = [str(number) for number in range(1, len(scores["labels"]) + 1)]
     rows = zip(numbers, scores["labels"], scores["confusion"], strict=True)
     print_table(

@@ -8,9 +8,11 @@ from absl import flags
 
 import fdkeras
 from fdkeras.cli import common_flags, console, output
+from fdkeras.diagnosis.wording import SIMULATED
 from fdkeras.errors import check_positive
 
 if TYPE_CHECKING:
+    from fdkeras.datasets.manifest import Manifest
     from fdkeras.diagnosis.verdict import Prediction
 
 _log = logging.getLogger(__name__)
@@ -25,14 +27,28 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "scheduler", None, "The address of a Dask scheduler to spread the files over.", values
     )
+    common_flags.define_report(values, "An HTML page to write, with what each verdict rests on.")
+    common_flags.define_bearing(values)
 
 
 def run(values: flags.FlagValues, files: list[str]) -> int:
     if bool(files) == (values.data is not None):
         raise flags.Error("Name the recordings either with --data=SOURCE or as files, and not both ways")
+    bearing = common_flags.given(values, "bearing", "fault_orders")
+    if bearing and values.report is None:
+        raise flags.Error("--bearing and --fault_orders only mark the page's spectra. Add --report=FILE.html")
     console.import_tensorflow_quietly()
+    from fdkeras.datasets.sources import open_source_or_files
+    from fdkeras.report.predictions_page import PredictionsPage
+
     diagnoser = fdkeras.load(values.run)
-    predictions = _predictions(diagnoser, values, files)
+    manifest = open_source_or_files(files or values.data, values.data_dir)
+    gaps = common_flags.given(values, *common_flags.GAPS)
+    check_positive(sample_rate_hz=values.sample_rate_hz, rpm=values.rpm)
+    predictions, page = _predictions(diagnoser, manifest, values, gaps), None
+    if values.report is not None:
+        page = PredictionsPage(manifest, values.report, overwrite=values.overwrite, **bearing, **gaps)
+        predictions = page.watch(predictions)
     refused: list[str] = []
     rows = _rows(predictions, values.per_window, refused)
     columns = [
@@ -53,19 +69,17 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
         output.print_csv(columns, ([row.get(name) for name in columns] for row in rows))
     else:
         _print_table(columns, rows)
+    if page:
+        page.write(diagnoser)
+        _log.info("Saved the report as %s.", values.report)
     return 1 if refused else 0
 
 
 def _predictions(
-    diagnoser: "fdkeras.Diagnoser", values: flags.FlagValues, files: list[str]
+    diagnoser: "fdkeras.Diagnoser", manifest: "Manifest", values: flags.FlagValues, gaps: dict[str, Any]
 ) -> Iterator["Prediction"]:
-    from fdkeras.datasets.manifest import of_files
-    from fdkeras.datasets.sources import open_source
     from fdkeras.sweeps.fleet import predict_on_cluster
 
-    manifest = open_source(of_files(files) if files else values.data, values.data_dir)
-    gaps = common_flags.given(values, "sample_rate_hz", "rpm", "channel")
-    check_positive(sample_rate_hz=values.sample_rate_hz, rpm=values.rpm)
     progress = console.progress_bar(len(manifest.entries))
     if values.scheduler:
         return predict_on_cluster(values.run, manifest, scheduler=values.scheduler, progress=progress, **gaps)
@@ -91,5 +105,5 @@ def _print_table(columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
 
     table = [(row["simulated"], [cell(row, name) for name in columns]) for row in rows]
     if any(simulated for simulated, _ in table):
-        print(output.SIMULATED)
+        print(SIMULATED)
     output.print_table(columns, (cells for _, cells in table))

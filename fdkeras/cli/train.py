@@ -1,6 +1,5 @@
 """`fdkeras train`."""
 
-import itertools
 import logging
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from absl import flags
 
 import fdkeras
 from fdkeras.cli import common_flags, console, output
+from fdkeras.folders import first_free
 
 _log = logging.getLogger(__name__)
 
@@ -18,15 +18,10 @@ def define(values: flags.FlagValues) -> None:
     for name, text in {
         "model": "A name from `fdkeras models`. The default is fusion.",
         "recipe": "default, or paper for the model's training as its paper describes it.",
-        "split": "auto (each class's strongest), group, condition, recording, time or random.",
-        "precision": "auto, float32, mixed_bfloat16 or mixed_float16.",
-        "yamnet": "YAMNet's folder or TF-Hub handle, or off. The default is FDKERAS_YAMNET, else the hub's.",
     }.items():
         flags.DEFINE_string(name, None, text, values)
     for name, text in {
-        "seed": "Seeds the split, the weights and the batches. The default is 0.",
         "window": "Samples in a window. The default is 2048, or one second for fusion and yamnet.",
-        "epochs": "Replaces the recipe's epochs.",
         "batch_size": "Replaces the recipe's batch size.",
         "depth": "Blocks of a Transformer, or the YAMNet layer (1 to 14) whose features are used.",
         "unfreeze": "How many of the last YAMNet layers in use learn too.",
@@ -40,19 +35,20 @@ def define(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_bool("masks", None, "Mask times and bands while YAMNet is fine-tuned (extra: tfio).", values)
     flags.DEFINE_float("dropout", None, "Replaces the model's dropout rate.", flag_values=values)
-    flags.DEFINE_float(
-        "resample_to_hz", None, "The rate to train at, in place of the lowest.", flag_values=values
-    )
+    common_flags.define_training(values)
 
 
 def run(values: flags.FlagValues, files: list[str]) -> int:
     console.import_tensorflow_quietly()
-    out = values.out or next(
-        path for n in itertools.count(1) if not (path := Path("runs", f"run-{n}")).exists()
-    )
+    from fdkeras.diagnosis.run_folder import REPORT
+
+    out = Path(values.out or first_free(Path("runs"), "run-{}"))
     settings = common_flags.given(values, *values)
     settings["out"] = out
-    trained = fdkeras.train(**settings).run
+    diagnoser = fdkeras.train(**settings)
+    trained = diagnoser.run
     output.print_scores(trained.scores, trained.split, simulated=trained.simulated)
     _log.info("Saved the run in %s.", out)
+    if diagnoser.page:
+        _log.info("Saved its report as %s.", out / REPORT)
     return 0

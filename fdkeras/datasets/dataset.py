@@ -21,7 +21,11 @@ _log = logging.getLogger(__name__)
 class Dataset:
     manifest: Manifest
     recordings: list[Recording]
-    lowest_rate_hz: float  # Before resampling.
+    original_rates_hz: list[float]  # Each recording's, before resampling.
+
+    @property
+    def lowest_rate_hz(self) -> float:
+        return min(self.original_rates_hz)
 
     @property
     def labels(self) -> list[str]:
@@ -71,17 +75,16 @@ def load_dataset(
 def _at_one_rate(manifest: Manifest, recordings: list[Recording], resample_to_hz: float | None) -> Dataset:
     _check_copies_agree(recordings)
     recordings = _in_one_channel_order(recordings)
-    lowest_hz = min(recording.sample_rate_hz for recording in recordings)
+    rates_hz = [recording.sample_rate_hz for recording in recordings]
+    lowest_hz = min(rates_hz)
     rate_hz = resample_to_hz or manifest.resample_to_hz or _common_rate(recordings, lowest_hz)
-    if lowest_hz < 0.99 * rate_hz and any(
-        recording.sample_rate_hz > 1.01 * lowest_hz for recording in recordings
-    ):
+    if lowest_hz < 0.99 * rate_hz and max(rates_hz) > 1.01 * lowest_hz:
         _log.warning(
             "Recordings at %g Hz lack the others' upper band, which can give a class away.", lowest_hz
         )
     for at, recording in enumerate(recordings):  # In place, so that each original is freed in turn.
         recordings[at] = recording.resampled(float(rate_hz))
-    return Dataset(manifest=manifest, recordings=recordings, lowest_rate_hz=lowest_hz)
+    return Dataset(manifest=manifest, recordings=recordings, original_rates_hz=rates_hz)
 
 
 def check_labelled(manifest: Manifest) -> None:

@@ -2,12 +2,12 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fdkeras.datasets import bearing_datasets, cwru, demo, paderborn, seu
 from fdkeras.datasets.catalogue import Catalogue
-from fdkeras.datasets.manifest import Manifest, read_manifest, scan_folder
+from fdkeras.datasets.manifest import Manifest, of_files, read_manifest, scan_folder
 from fdkeras.errors import FdkerasError
 
 PathLike = str | os.PathLike[str]
@@ -43,3 +43,7 @@ def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
             f"each label, or one of: demo, {', '.join(CATALOGUES)}, {bearing_datasets.PREFIX}NAME."
         )
     return scan_folder(path) if path.is_dir() else read_manifest(path)
+
+
+def open_source_or_files(data: Source | Iterable[PathLike], data_dir: PathLike | None = None) -> Manifest:
+    return open_source(data if isinstance(data, str | os.PathLike | Manifest) else of_files(data), data_dir)

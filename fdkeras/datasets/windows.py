@@ -83,11 +83,15 @@ class Windows:
 
     def by_class_at_most(self, count: int) -> "Windows":
         """Thins out each class that has more than its equal share of `count`."""
+        return self[self.spread_by_class(count)]
+
+    def spread_by_class(self, count: int) -> np.ndarray:
+        """The positions that `by_class_at_most` keeps."""
         labels = sorted({segment.label for segment in self.segments})
         classes, share = self.classes(labels), max(8, count // len(labels))
         positions = (np.flatnonzero(classes == at) for at in range(len(labels)))
         kept = [each[_evenly(len(each), share)] for each in positions]
-        return self[np.sort(np.concatenate(kept))]
+        return np.sort(np.concatenate(kept))
 
     def live(self) -> "Windows":
         """Leaves out the windows in which a sensor gave nothing, which say nothing of their class."""

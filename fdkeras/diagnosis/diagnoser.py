@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fdkeras.datasets.dataset import check_labelled
+from fdkeras.datasets.dataset import Dataset, check_labelled
 from fdkeras.datasets.healthy import healthy_or_not
-from fdkeras.datasets.manifest import Manifest, of_files
-from fdkeras.datasets.sources import PathLike, Source, open_source
+from fdkeras.datasets.manifest import Manifest
+from fdkeras.datasets.sources import PathLike, Source, open_source, open_source_or_files
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.run import Run
 from fdkeras.diagnosis.run_folder import save_run
-from fdkeras.diagnosis.scores import score
+from fdkeras.diagnosis.scores import Answers, Evaluation
 from fdkeras.diagnosis.verdict import Evidence, Prediction
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive, for_all
 from fdkeras.models import marks
@@ -34,6 +34,7 @@ from fdkeras.recordings.stream import Stream
 from fdkeras.training.inference import Runner
 
 _log = logging.getLogger(__name__)
+_WINDOWS_AT_ONCE, _MOST_EMBEDDED = 512, 120
 _NEW_RECORDINGS = {
     "name": "new recordings",
     "caveat": "Training never had these samples, but this doesn't prove that they come from other bearings "
@@ -48,13 +49,26 @@ class Diagnoser:
     leave open.
     """
 
-    def __init__(self, model: keras.Model, run: Run) -> None:
+    def __init__(self, model: keras.Model, run: Run, page: bytes | None = None) -> None:
         self.model = model
         self.run = run
-        self._runner = Runner(marks.readings(model, marks.NOVELTY, marks.ANOMALY))
+        self.draw_page: Callable[[Diagnoser], bytes] | None = None
+        self._page = page
+        self._runner = Runner(marks.readings(model, marks.EMBEDDING, marks.NOVELTY, marks.ANOMALY))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Diagnoser, (self.model, self.run)
+        return Diagnoser, (self.model, self.run, self.page)
+
+    @property
+    def page(self) -> bytes | None:
+        """The HTML of the training's report, if any. `draw_page` makes it when it is first needed."""
+        if self.draw_page:
+            try:
+                self._page = self.draw_page(self)
+            except Exception as error:  # Whatever spoils a picture must not cost the model.
+                _log.warning("The run has no report, because drawing it failed: %r.", error)
+            self.draw_page = None  # It holds all the recordings.
+        return self._page
 
     @property
     def labels(self) -> list[str]:
@@ -74,7 +88,7 @@ class Diagnoser:
         else:
             entry = Entry(path="array", contents=lambda: Contents.of_array(np.asarray(recording)))
         try:
-            return self._predict(self._open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
+            return self._predict(self.open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
         except BadSignalError as error:
             return self._refusal(entry, error)
 
@@ -93,9 +107,7 @@ class Diagnoser:
         `progress` is told how many recordings are done, in fractions too.
         """
         check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
-        manifest = open_source(
-            data if isinstance(data, str | os.PathLike | Manifest) else of_files(data), data_dir
-        )
+        manifest = open_source_or_files(data, data_dir)
         for done, entry in enumerate(manifest.entries):
 
             def report(share: float, done: int = done) -> None:
@@ -104,7 +116,7 @@ class Diagnoser:
 
             try:
                 found = self._predict(
-                    self._open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel), report
+                    self.open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel), report
                 )
             except FdkerasError as error:
                 found = self._refusal(entry, error)
@@ -122,6 +134,10 @@ class Diagnoser:
     ) -> dict[str, Any]:
         """Scores labelled recordings, leaving out whatever training fitted or watched."""
         manifest = open_source(data, data_dir)
+        return self.examine(manifest, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel).scores
+
+    def examine(self, manifest: Manifest, **gaps: Any) -> Evaluation:
+        """What `evaluate` does, with the answers that its scores rest on."""
         check_labelled(manifest)
         if marks.has(self.model, marks.ANOMALY):
             manifest = healthy_or_not(manifest, self.run.data["healthy_labels"])
@@ -130,18 +146,17 @@ class Diagnoser:
                 f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
                 f"Rename or remove them. The run knows: {', '.join(self.labels)}."
             )
-        read = partial(self._read, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel)
-        recordings = for_all(manifest.entries, read)
+        recordings, rates_hz = map(
+            list, zip(*for_all(manifest.entries, partial(self._read, **gaps)), strict=True)
+        )
+        dataset = Dataset(manifest=manifest, recordings=recordings, original_rates_hz=rates_hz)
         segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
         known = {row["sha256"] for row in self.run.data["recordings"]}
         if self.run.split["folds"] and {recording.digest for recording in recordings} == known:
             _log.warning("The run was fitted on all of these recordings, so its folds' scores stand in.")
             left_out = [recording.name for recording in recordings]
-            return self.run.scores | {
-                "split": self.run.split,
-                "left_out": left_out,
-                "simulated": self.run.simulated,
-            }
+            facts = {"split": self.run.split, "left_out": left_out, "simulated": self.run.simulated}
+            return Evaluation(self.run.scores | facts, dataset, None)
         if not segments:
             raise FdkerasError(
                 f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
@@ -152,21 +167,37 @@ class Diagnoser:
         if left_out := [recording.name for recording in recordings if recording not in whole]:
             _log.warning("Left out what training used: all or part of %d recordings.", len(left_out))
         split = self.run.split if any(s.recording.digest in known for s in segments) else _NEW_RECORDINGS
-        return self.score(segments) | {
+        answers = self.answer(Windows.tile(segments, self.run.window).live())
+        facts = {
             "split": {"name": split["name"], "caveat": split["caveat"]},
             "left_out": left_out,
             "simulated": self.run.simulated or manifest.simulated,
         }
+        return Evaluation(answers.scores() | facts, dataset, answers)
 
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""
-        windows = Windows.tile(segments, self.run.window).live()
-        return score(windows, special.softmax(self._runner(windows)["logits"], axis=1), self.labels)
+        return self.answer(Windows.tile(segments, self.run.window).live()).scores()
+
+    def answer(self, windows: Windows) -> Answers:
+        """Runs the model once over the windows, and keeps the embeddings of a few."""
+        embedded, logits, embeddings = windows.spread_by_class(_MOST_EMBEDDED), [], []
+        for at in range(0, len(windows), _WINDOWS_AT_ONCE):
+            read = self._runner(windows[at : at + _WINDOWS_AT_ONCE])
+            logits.append(read["logits"])
+            embeddings.append(read[marks.EMBEDDING][np.isin(at + np.arange(len(logits[-1])), embedded)])
+        probabilities = special.softmax(np.concatenate(logits), axis=1)
+        return Answers(windows, probabilities, self.labels, embedded, np.concatenate(embeddings))
+
+    def logits(self, windows: np.ndarray, rpm: float | None = None) -> np.ndarray:
+        """For raw windows of (windows, length, channels) at the run's rate."""
+        return self._runner.on_array(windows, rpm)["logits"]
 
     def save(self, out: PathLike, *, overwrite: bool = False) -> None:
-        save_run(Path(out).expanduser(), self.model, self.run, overwrite=overwrite)
+        save_run(Path(out).expanduser(), self.model, self.run, self.page, overwrite=overwrite)
 
-    def _open(self, entry: Entry, **gaps: Any) -> Stream:
+    def open(self, entry: Entry, **gaps: Any) -> Stream:
+        """The channels of a recording that this run reads. One that doesn't suit the run is refused."""
         run = self.run
         stream = open_stream(entry, trained_on=run.channels, **gaps)
         if len(stream.series) != len(run.channels):
@@ -189,13 +220,18 @@ class Diagnoser:
             )
         return stream
 
-    def _read(self, entry: Entry, **gaps: Any) -> Recording:
-        return self._open(entry, **gaps).whole(label=entry.label).resampled(self.run.sample_rate_hz)
+    def _read(self, entry: Entry, **gaps: Any) -> tuple[Recording, float]:
+        """The recording at the run's rate, and its own rate."""
+        whole = self.open(entry, **gaps).whole(
+            label=entry.label, group=entry.group, condition=entry.condition
+        )
+        return whole.resampled(self.run.sample_rate_hz), whole.sample_rate_hz
 
     def _predict(self, stream: Stream, progress: Callable[[float], None] = lambda share: None) -> Prediction:
         run, blocks = self.run, []
         for windows in stream.windows(run.window, run.sample_rate_hz):
             blocks.append(self._runner.on_array(windows, stream.rpm) | {"ranges": np.ptp(windows, axis=1)})
+            del blocks[-1][marks.EMBEDDING]
             progress(stream.share_read)
         if not blocks:
             raise short_error(stream.name, run.window - 1, run.window, run.sample_rate_hz)

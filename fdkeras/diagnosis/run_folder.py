@@ -15,17 +15,20 @@ from fdkeras.folders import whole_folder
 
 FORMAT_VERSION = 1
 _MODEL, _RECORD = "model.keras", "run.json"
-CONTENTS = (_MODEL, _RECORD)
+REPORT = "report.html"
+CONTENTS = (_MODEL, _RECORD, REPORT)
 
 
-def save_run(out: Path, model: keras.Model, run: Run, *, overwrite: bool) -> None:
+def save_run(out: Path, model: keras.Model, run: Run, page: bytes | None, *, overwrite: bool) -> None:
     with whole_folder(out, overwrite=overwrite, contents=CONTENTS) as folder:
         model.save(folder / _MODEL)
         head = {"format_version": FORMAT_VERSION, "model_sha256": pooch.file_hash(folder / _MODEL)}
         (folder / _RECORD).write_text(json.dumps(head | asdict(run), indent=1), encoding="utf-8")
+        if page is not None:
+            (folder / REPORT).write_bytes(page)
 
 
-def open_run(folder: Path) -> tuple[keras.Model, Run]:
+def open_run(folder: Path) -> tuple[keras.Model, Run, bytes | None]:
     if not (folder / _RECORD).is_file():
         raise FdkerasError(
             f"{folder} is not a run: it has no {_RECORD}. Pass the --out folder of a training."
@@ -51,9 +54,10 @@ def open_run(folder: Path) -> tuple[keras.Model, Run]:
             len(run.labels),
         ):
             raise ValueError(f"{_RECORD} does not describe {_MODEL}")
+        page = (folder / REPORT).read_bytes() if (folder / REPORT).is_file() else None
     except FdkerasError:
         raise
     except Exception as error:  # JSON, zip, HDF5 and Keras each have their own.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
         raise FdkerasError(f"The run in {folder} is damaged ({cause}). Copy or train it again.") from error
-    return model, run
+    return model, run, page

@@ -7,16 +7,8 @@ from dataclasses import replace
 import pytest
 
 import fdkeras
-from fdkeras.cli.main import COMMANDS, main
+from fdkeras.cli.main import COMMANDS
 from tests.helpers import python, tone, write_wav
-
-
-@pytest.fixture
-def command(capsys):
-    def call(*arguments):
-        return main(list(map(str, arguments))), *capsys.readouterr()
-
-    return call
 
 
 def test_the_demo_trains_from_a_flagfile_without_chatter_and_always_says_simulated(
@@ -36,20 +28,27 @@ def test_the_demo_trains_from_a_flagfile_without_chatter_and_always_says_simulat
         "Saved",
     }
 
+    assert done.stderr.endswith("Saved its report as runs/run-1/report.html.\n")
+
     run = f"--run={tmp_path / 'runs/run-1'}"
     real = write_wav(tmp_path / "real.wav", tone("low", rate=12_000), 12_000)
     assert command("predict", run, real, "--rpm=1750")[1].startswith("Simulated data")
-    assert command("predict", run, real, "--rpm=1750", "--format=csv")[1].endswith(",True\n")
+    assert command("predict", run, real, "--rpm=1750", "--format=csv", "--report=p.html")[1].endswith(
+        ",True\n"
+    )
     write_wav(tmp_path / "new/normal/a.wav", tone("low", rate=12_000), 12_000)
     evaluated = command("evaluate", run, f"--data={tmp_path / 'new'}", "--rpm=1750", "--format=json")
     assert json.loads(evaluated[1])["simulated"]
+    for page in ("runs/run-1/report.html", "p.html", "evaluation-1.html"):
+        assert "Simulated data" in (tmp_path / page).read_text(encoding="utf-8")
     assert command("export", run, "--to=saved_model", f"--out={tmp_path / 'saved'}")[1].startswith(
         "Simulated data"
     )
 
 
 def test_evaluate_names_its_split_and_what_it_left_out(command, run, tones):
-    status, out, err = command("evaluate", f"--run={run}", f"--data={tones}")
+    status, out, err = command("evaluate", f"--run={run}", f"--data={tones}", "--report=off")
+    assert "95% range: 34% to 100%, from 2 recordings." in out
     assert (status, out[:15]) == (0, "Accuracy 100.0%")
     assert "Split: recording. Test recordings may come from the same bearings" in out
     assert "Left out what training used: all or part of 6 recordings" in err
@@ -86,6 +85,9 @@ def test_users_text_stays_text(command, diagnoser, tones, tmp_path, monkeypatch)
         (["train", "--flagfile=gone"], 2, "gone"),
         (["train", "--data=nowhere"], 1, "no data at 'nowhere'"),
         (["predict", "--run=nowhere"], 2, "--data=SOURCE"),
+        (["predict", "--run=nowhere", "a.wav", "--bearing=6205"], 2, "Add --report"),
+        (["evaluate", "--run=nowhere", "--data=demo", "--report=pump.wav"], 1, "should end in .html"),
+        (["compare", "--data=demo", "--models=wdcnn,wdcmm"], 1, "Unknown model 'wdcmm'"),
         (["export", "--run=nowhere", "--out=x"], 1, "nowhere is not a run"),
     ],
 )

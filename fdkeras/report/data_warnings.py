@@ -1,0 +1,61 @@
+"""What about the data should make a reader doubt a score."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from fdkeras.datasets.dataset import Dataset
+from fdkeras.diagnosis.wording import counted
+from fdkeras.errors import some_of
+from fdkeras.recordings.timing import same_rate
+
+_IMBALANCE, _MOST_NAMED = 3, 8
+
+
+def data_warnings(dataset: Dataset, short: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Yields a heading and an explanation for each. `short` gives a recording's name on the page."""
+    copies, samples = defaultdict(list), Counter[str]()
+    for recording in dataset.recordings:
+        copies[recording.digest].append(recording)
+    distinct = Counter(str(first.label) for first, *_ in copies.values())
+    for first, *_ in copies.values():
+        samples[str(first.label)] += len(first.samples)
+
+    if single := sorted(label for label, count in distinct.items() if count == 1):
+        yield (
+            "One recording in a class",
+            f"{some_of(single, _MOST_NAMED)}. One recording can't show whether the model "
+            "knows the state, or only that recording.",
+        )
+    if twins := [" = ".join(short(each.name) for each in same[:3]) for same in copies.values() if same[1:]]:
+        yield (
+            "Duplicates",
+            f"These hold the same samples: {some_of(twins, _MOST_NAMED)}. Copies add no evidence, "
+            "but their windows count again in the accuracy.",
+        )
+    if not same_rate(dataset.lowest_rate_hz, max(dataset.original_rates_hz)):
+        labels = defaultdict(set)
+        for recording, rate_hz in zip(dataset.recordings, dataset.original_rates_hz, strict=True):
+            labels[float(f"{rate_hz:.4g}")].add(str(recording.label))
+        rates = [f"{rate_hz:g} Hz ({some_of(sorted(labels[rate_hz]), 3)})" for rate_hz in sorted(labels)]
+        yield (
+            "Mixed sample rates",
+            f"{some_of(rates, _MOST_NAMED)}. All are read at {dataset.sample_rate_hz:g} Hz, "
+            "but another recorder or filter can still give a class away.",
+        )
+    if clipped := [short(recording.name) for recording in dataset.recordings if recording.clipped]:
+        yield (
+            f"Clipping in {counted(len(clipped), 'recording')}",
+            f"{some_of(clipped, _MOST_NAMED)}. Clipping cuts off impacts and adds harmonics. "
+            "Record again with a wider range.",
+        )
+    (most, longest), (least, shortest) = samples.most_common()[0], samples.most_common()[-1]
+    if longest >= _IMBALANCE * shortest:
+        yield (
+            "Imbalance",
+            f"{most} has {longest / shortest:.0f} times as much signal as {least}. "
+            "The balanced accuracy gives each class an equal say.",
+        )
+    if missing := list(dataset.manifest.missing_files):
+        yield "Missing from the public set", f"{some_of(missing, _MOST_NAMED)}."
+    if differing := list(dataset.manifest.differing_files):
+        yield "Not the official files", f"The checksums differ for {some_of(differing, _MOST_NAMED)}."
