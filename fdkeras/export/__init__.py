@@ -1,5 +1,6 @@
 """Writes a run's model for use without fdkeras."""
 
-from fdkeras.export.saved_model import to_saved_model
+from fdkeras.export.agreement import Export
+from fdkeras.export.writing import write
 
-__all__ = ["to_saved_model"]
+__all__ = ["Export", "write"]

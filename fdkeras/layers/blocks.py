@@ -42,7 +42,7 @@ class FeedForward(keras.Layer):
         rows = fast_ops.affine(rows, self.down_kernel * boost, self.down_bias * boost)
         if dropped:
             rows = rows * fast_ops.keep_mask(rows, dropped, self.seeds)
-        return ops.reshape(rows, ops.shape(x))
+        return ops.reshape(rows, (-1, *x.shape[1:]))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape

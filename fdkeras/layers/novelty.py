@@ -27,8 +27,8 @@ class Novelty(Float32Layer):
         self.built = True
 
     def call(self, distance_db: Tensor, logits: Tensor, rpm: Tensor | None = None) -> Tensor:
-        chosen = ops.one_hot(ops.argmax(logits, axis=1), logits.shape[1])
-        novelty = ops.sum(distance_db * chosen, axis=1) / self.limit_db
+        chosen = ops.cast(logits >= ops.max(logits, axis=1, keepdims=True), "float32")
+        novelty = ops.max(distance_db * chosen, axis=1) / self.limit_db
         if rpm is None:
             return novelty
         beyond = ops.maximum(self.rpm_range[0] / rpm, rpm / self.rpm_range[1])

@@ -5,12 +5,12 @@ import numpy as np
 from fdkeras.errors import BadSignalError
 from fdkeras.recordings.recording import Recording
 
-_CLIPPED_SHARE = 0.002
-_CLIPPED_PILE_UP = 4
+LARGEST_VALUE = float(np.finfo(np.float32).max / 4)
+CLIPPED_PILE_UP = 4
 
 
 def check_finite(series: np.ndarray, source: str, channel: str, start: int = 0) -> None:
-    if (bad := ~(np.abs(series) <= np.finfo(np.float32).max / 4)).any():
+    if (bad := ~(np.abs(series) < LARGEST_VALUE)).any():
         raise BadSignalError(
             source,
             f"channel {channel} has NaN, infinite, missing or non-numeric values, the first at sample "
@@ -35,6 +35,10 @@ def short_error(source: str, samples: int, window: int, rate_hz: float) -> BadSi
     )
 
 
+def fewest_clipped(samples: int) -> float:
+    return max(0.002 * samples, 8)
+
+
 def is_clipped(series: np.ndarray) -> bool:
     """Whether samples pile up at the highest or lowest value, far more than at the value next to it.
 
@@ -42,10 +46,10 @@ def is_clipped(series: np.ndarray) -> bool:
     """
     for limit in (series.max(), series.min()):
         at_limit = np.count_nonzero(series == limit)
-        if max(_CLIPPED_SHARE * len(series), 8) <= at_limit < len(series):
+        if fewest_clipped(len(series)) <= at_limit < len(series):
             rest = series[series != limit]
             beside = np.count_nonzero(rest == (rest.max() if limit > rest[0] else rest.min()))
-            if at_limit > _CLIPPED_PILE_UP * beside:
+            if at_limit > CLIPPED_PILE_UP * beside:
                 return True
     return False
 

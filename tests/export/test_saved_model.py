@@ -20,7 +20,7 @@ def test_exports_serve_and_fine_tune_in_a_fresh_process(run, yamnet_run, fusion_
             [40 * low + 3, high, low + 3 * high, np.ones(window), np.r_[low[1:], np.nan]], dtype="f4"
         )
         np.save(f"{out}.npy", windows[..., None])
-        fdkeras.export.to_saved_model(diagnoser, out)
+        fdkeras.export.write(diagnoser, out)
         arguments += [out, f"{out}.npy"]
         expected.append(
             (
@@ -44,4 +44,4 @@ def test_exports_serve_and_fine_tune_in_a_fresh_process(run, yamnet_run, fusion_
 
 def test_an_export_never_replaces_a_run(diagnoser, run):
     with pytest.raises(FdkerasError, match=r"model\.keras"):
-        fdkeras.export.to_saved_model(diagnoser, run, overwrite=True)
+        fdkeras.export.write(diagnoser, run, overwrite=True)
