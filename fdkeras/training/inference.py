@@ -1,6 +1,7 @@
 """Runs a model over many windows, a batch at a time."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from fdkeras.datasets.windows import Windows
+from fdkeras.layers import SpectrumMatch
 from fdkeras.layers.base import Tensor
 
 Batch = tuple[Tensor, Tensor]  # Samples and rpm.
@@ -20,11 +22,15 @@ class Runner:
 
     def __init__(self, model: keras.Model) -> None:
         def call(samples: Tensor, rpm: Tensor) -> Any:
-            return model([samples, rpm] if len(model.inputs) > 1 else samples, training=False)
+            with keras.StatelessScope(fixed):
+                return model([samples, rpm] if len(model.inputs) > 1 else samples, training=False)
 
-        shape = model.inputs[0].shape
-        self._call = tf.function(
-            call, input_signature=[tf.TensorSpec(shape), tf.TensorSpec([None])], autograph=False
+        # As constants, the remembered spectra are put under each level of noise once, not in every call.
+        matches = [layer for layer in model.layers if isinstance(layer, SpectrumMatch)]
+        fixed = [(layer.templates, layer.templates.numpy()) for layer in matches]
+        shape, function = model.inputs[0].shape, tf.function(call, autograph=False)
+        self._traced = cache(
+            lambda: function.get_concrete_function(tf.TensorSpec(shape), tf.TensorSpec([None]))
         )
         self._batch_size = int(np.clip(_SAMPLES_PER_BATCH // prod(shape[1:]), 1, 64))
 
@@ -45,7 +51,9 @@ class Runner:
 
     def _run(self, samples: Tensor, rpm: Tensor) -> Any:
         if len(samples) > 1:
-            return self._call(samples, rpm)
+            return self._traced()(
+                tf.convert_to_tensor(samples, tf.float32), tf.convert_to_tensor(rpm, tf.float32)
+            )
         # On a CPU without AVX-512, oneDNN convolves a batch of one a hundred times slower than one of two.
-        twice = self._call(np.repeat(samples, 2, axis=0), np.repeat(rpm, 2))
+        twice = self._run(np.repeat(samples, 2, axis=0), np.repeat(rpm, 2))
         return keras.tree.map_structure(lambda output: output.numpy()[:1], twice)
