@@ -42,7 +42,7 @@ class BatchNorm(_Norm):
 
     def build(self, input_shape: Shape) -> None:
         super().build(input_shape)
-        fixed = {"trainable": False, "autocast": False}
+        fixed = {"trainable": False, "autocast": False, "aggregation": "mean"}
         self.mean = self.add_weight(input_shape[-1:], "zeros", name="mean", **fixed)
         self.variance = self.add_weight(input_shape[-1:], "ones", name="variance", **fixed)
 

@@ -65,6 +65,7 @@ PRESETS = {
         builder=transformers.liteformer,
         summary="Transformer that mixes tokens by depthwise convolution",
         options=_SEVEN,
+        recipes="liteformer",
         parameters=242_059,
         paper_size=(0.242, 62.03),
     ),

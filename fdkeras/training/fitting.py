@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
+from typing import cast
 
 import keras
 import numpy as np
@@ -19,6 +20,7 @@ from fdkeras.training.checkpoints import Checkpoint
 from fdkeras.training.inference import Runner
 from fdkeras.training.optimizer import make_optimizer
 from fdkeras.training.pipeline import Examples, ordered_batches, training_batches
+from fdkeras.training.plan import Plan
 from fdkeras.training.recipes import Recipe
 
 _MOST_CACHED_WINDOWS = 2000
@@ -42,18 +44,10 @@ class Fit:
 
 
 def fit(
-    model: keras.Model,
-    split: Split,
-    labels: list[str],
-    recipe: Recipe,
-    *,
-    policy: str,
-    seed: int,
-    masked: bool = False,
-    checkpoint: Path | None = None,
+    model: keras.Model, split: Split, labels: list[str], plan: Plan, checkpoint: Path | None = None
 ) -> Fit:
     """Trains `model` in place. The validation side is only watched, and the test side is not touched."""
-    started = time.perf_counter()
+    started, recipe, seed = time.perf_counter(), cast(Recipe, plan.recipe), plan.seed
     length, rng = model.input_shape[1], np.random.default_rng(seed)
     if recipe.steps_per_epoch:
         train = Windows.draw(
@@ -67,27 +61,32 @@ def fit(
 
     learner, frozen = model, None
     if marks.has(model, marks.FROZEN):
-        learner, frozen = marks.after(model, marks.FROZEN), Runner(marks.up_to(model, marks.FROZEN))
+        with model.distribute_strategy.scope():
+            learner = marks.after(model, marks.FROZEN)
+        frozen = Runner(marks.up_to(model, marks.FROZEN))
         room = min(_MOST_CACHED_WINDOWS, _MOST_CACHED_BYTES // (4 * prod(learner.input_shape[1:])))
         room //= 2 if recipe.augment else 1
         sides[0] = train[:room].distinct() if recipe.steps_per_epoch else train.at_most(room)
     examples, *watched = (_examples(side, labels, frozen, recipe.class_weights) for side in sides)
     if frozen and recipe.augment:
         examples = _with_views(examples, frozen.over(views.varied(sides[0], frozen, seed)))
-    _adapt_scaling(model, examples)
+    if not plan.parent:  # Its head expects the scaling that it had.
+        _adapt_scaling(model, examples)
     cached = time.perf_counter()
 
     batch_size = min(recipe.batch_size, len(examples))
     steps = recipe.steps_per_epoch or len(examples) // batch_size
-    compile_for_training(learner, recipe, steps_per_epoch=steps, policy=policy)
     keeper = Checkpoint(checkpoint)
-    done = keeper.restore(learner)
+    with model.distribute_strategy.scope():
+        compile_for_training(learner, recipe, steps_per_epoch=steps, policy=plan.policy)
+        done = keeper.restore(learner)
+    logs = [keras.callbacks.TensorBoard(str(plan.tensorboard), write_graph=False)] if plan.tensorboard else []
     learner.fit(
         training_batches(
             examples,
             batch_size=batch_size,
             augmented=recipe.augment and not frozen,
-            masked=masked,
+            masked=plan.options.get("masks", False),
             seed=seed,
             first_step=done * steps,
         ),
@@ -97,7 +96,7 @@ def fit(
         steps_per_epoch=steps,
         shuffle=False,
         verbose=0,
-        callbacks=[_StopOnNan(), keeper, _Progress()],
+        callbacks=[_StopOnNan(), keeper, _Progress(), *logs],
     )
     return Fit(keeper.history, features_s=cached - started, learning_s=time.perf_counter() - cached)
 

@@ -14,6 +14,7 @@ from fdkeras.errors import FdkerasError
 from fdkeras.models import build
 from fdkeras.models.presets import takes_rpm
 from fdkeras.training.detection import fit_detector
+from fdkeras.training.devices import choose_strategy
 from fdkeras.training.finishing import finish
 from fdkeras.training.fitting import Fit, fit
 from fdkeras.training.plan import Plan
@@ -37,32 +38,25 @@ def learn(
         sample_rate_hz=dataset.sample_rate_hz,
         with_rpm=takes_rpm(plan.model, plan.options) and _all_have_rpm(dataset),
         yamnet=plan.yamnet,
+        pretrained=not plan.parent,
         **plan.options,
     )
     keras.utils.set_random_seed(seed)
-    learner = new_model(dtype=plan.policy)
     if isinstance(recipe, Recipe):
-        masked = plan.options.get("masks", False)
-        fitted = fit(
-            learner,
-            split,
-            labels,
-            recipe,
-            policy=plan.policy,
-            seed=seed,
-            masked=masked,
-            checkpoint=checkpoint,
-        )
+        with choose_strategy(multi_gpu=plan.multi_gpu, batch_size=recipe.batch_size).scope():
+            learner = new_model(
+                dtype=plan.policy, window=recipe.training_window(window, dataset.sample_rate_hz)
+            )
+        if plan.parent:
+            plan.parent.hand_to_network(learner, labels)
+        fitted = fit(learner, split, labels, plan, checkpoint)
     else:
-        folds = split.folds
+        learner, folds = new_model(dtype=plan.policy), split.folds
         windows = folds.windows if folds else windows_to_read(recipe, split.train, window)
         if isinstance(recipe, Detection):
             fitted = fit_detector(learner, windows, recipe, folds=folds, seed=seed)
         else:
-            recipe = recipe.for_channels(len(dataset.channels))
-            fitted = fit_stacked(
-                learner, windows, labels, recipe, branches=plan.options["branches"], folds=folds, seed=seed
-            )
+            fitted = fit_stacked(learner, windows, labels, plan, folds)
     model = new_model(dtype="float32", pretrained=False)
     model.set_weights(learner.get_weights())
     if isinstance(plan.recipe, Recipe):

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
-from fdkeras.errors import FdkerasError, check_positive
+from fdkeras.errors import FdkerasError, check_positive, import_extra
 from fdkeras.models.presets import Preset, find_preset, resolve_options, uses_yamnet
 from fdkeras.models.yamnet_weights import load_weights
 from fdkeras.training.augmentation import mask_patches
+from fdkeras.training.inheritance import Parent
 from fdkeras.training.precision import choose_policy
 from fdkeras.training.recipes import AnyRecipe, Recipe, find_recipe
 
 _FINE_TUNING_RATE = 3e-4  # Above this, pretrained layers lose what they knew.
+_SHARE_OF_RATE_FROM_PARENT = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +29,9 @@ class Plan:
     seed: int
     policy: str
     yamnet: str | os.PathLike[str] | None
+    parent: Parent | None = None
+    multi_gpu: bool = False
+    tensorboard: Path | None = None
 
     @property
     def preset(self) -> Preset:
@@ -40,8 +46,13 @@ class Plan:
             "recipe": {"name": self.recipe_name} | recipe,
             "seed": self.seed,
             "precision": self.policy,
-            "yamnet": load_weights(self.yamnet).describe() if uses_yamnet(self.model, self.options) else None,
+            "yamnet": self._describe_yamnet(),
         }
+
+    def _describe_yamnet(self) -> dict[str, Any] | None:
+        if self.parent:
+            return self.parent.yamnet
+        return load_weights(self.yamnet).describe() if uses_yamnet(self.model, self.options) else None
 
 
 def make_plan(
@@ -53,12 +64,22 @@ def make_plan(
     seed: int = 0,
     precision: str = "auto",
     yamnet: str | os.PathLike[str] | None = None,
+    parent: Parent | None = None,
+    multi_gpu: bool = False,
+    tensorboard: str | os.PathLike[str] | None = None,
 ) -> Plan:
     """`changes` replaces fields of the named recipe, and `options` those of the model."""
     found = find_recipe(model, recipe)
     resolved = resolve_options(model, {**getattr(found, "options", {}), **(options or {})}, yamnet)
     if isinstance(found, Recipe) and resolved.get("unfreeze"):
         found = replace(found, learning_rate=min(found.learning_rate, _FINE_TUNING_RATE))
+    elif isinstance(found, Recipe) and parent:
+        found = replace(found, learning_rate=found.learning_rate * _SHARE_OF_RATE_FROM_PARENT)
+    if (multi_gpu or tensorboard) and not isinstance(found, Recipe):
+        flag = "--multi_gpu" if multi_gpu else "--tensorboard"
+        raise FdkerasError(f"{model} is fitted in closed form, so {flag} means nothing to it. Leave it out.")
+    if tensorboard:
+        import_extra("tensorboard", "tensorboard")
     if resolved.get("masks"):
         mask_patches(tf.zeros((1, 96, 64, 1)))  # So that a missing extra is named before any work.
     for name, value in (changes or {}).items():
@@ -81,4 +102,7 @@ def make_plan(
         seed=seed,
         policy=policy,
         yamnet=yamnet,
+        parent=parent,
+        multi_gpu=multi_gpu,
+        tensorboard=Path(tensorboard).expanduser() if tensorboard else None,
     )

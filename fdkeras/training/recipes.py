@@ -1,11 +1,14 @@
 """How each family of models is trained: our way, and its paper's."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
 from fdkeras.errors import check_choice
 from fdkeras.models.presets import find_preset
+
+_SHORTEST_CROP_S = 0.04
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +18,8 @@ class Recipe:
     Attributes:
         steps_per_epoch: With it, windows are drawn at random offsets, equally often from each class.
             Without it, an epoch is one pass over fixed windows.
+        cropped: Whether it learns from parts of windows, which a model of any length can. For the same
+            work it then takes more steps and sees more places.
         schedule: "one_cycle" warms up and then follows a cosine; "cosine_by_epoch" is PyTorch's annealing.
         class_weights: Whether the loss makes up for unequal counts of windows.
         options: The model's options that belong to this recipe.
@@ -24,11 +29,17 @@ class Recipe:
     learning_rate: float
     batch_size: int = 32
     steps_per_epoch: int | None = None
+    cropped: bool = False
     schedule: Literal["constant", "cosine_by_epoch", "one_cycle"] = "one_cycle"
     label_smoothing: float = 0.0
     class_weights: bool = False
     augment: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    def training_window(self, window: int, sample_rate_hz: float) -> int:
+        """A crop is a quarter of the window, but long enough to hold a bearing's impacts."""
+        crop = max(window // 4, 64 * math.ceil(_SHORTEST_CROP_S * sample_rate_hz / 64))
+        return min(window, crop) if self.cropped else window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +79,10 @@ _LITEFORMER_PAPER = Recipe(epochs=30, learning_rate=1e-3, schedule="cosine_by_ep
 RECIPES: dict[str, dict[str, AnyRecipe]] = {
     "fusion": {"default": Stacking()},
     "detector": {"default": Detection()},
+    "liteformer": {
+        "default": replace(_FROM_SCRATCH, steps_per_epoch=100, learning_rate=5e-3, cropped=True),
+        "paper": _LITEFORMER_PAPER,
+    },
     "transformer": {"default": _FROM_SCRATCH, "paper": _LITEFORMER_PAPER},
     "cnn": {"default": _FROM_SCRATCH, "paper": replace(_LITEFORMER_PAPER, learning_rate=1e-2)},
     "mscnn": {

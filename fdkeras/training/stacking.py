@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import dataclass
 from itertools import chain
+from typing import cast
 
 import keras
 import numpy as np
@@ -18,6 +19,8 @@ from fdkeras.training.calibration import calibrate, familiar_limit_db, reliabili
 from fdkeras.training.discriminant import discriminant
 from fdkeras.training.fitting import Fit
 from fdkeras.training.inference import Runner
+from fdkeras.training.inheritance import Head
+from fdkeras.training.plan import Plan
 from fdkeras.training.recipes import Stacking
 from fdkeras.training.templates import spectrum_templates
 
@@ -30,23 +33,23 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Parts:
-    heads: dict[str, tuple[np.ndarray, np.ndarray]]
+    heads: dict[str, Head]
     templates: np.ndarray
 
 
 class _Stack:
     """Every view's features, computed once. Methods take positions in `windows`, and views follow them."""
 
-    def __init__(
-        self,
-        model: keras.Model,
-        windows: Windows,
-        labels: list[str],
-        recipe: Stacking,
-        seed: int,
-        branches: list[str],
-    ) -> None:
+    def __init__(self, model: keras.Model, windows: Windows, labels: list[str], plan: Plan) -> None:
+        recipe = cast(Stacking, plan.recipe).for_channels(model.inputs[0].shape[2])
+        seed, branches = plan.seed, plan.options["branches"].split(",")
         self.windows, self.seed, self.branches = windows, seed, branches
+        self.inherited: dict[str, Head] = {}
+        if parent := plan.parent:
+            parent.hand_to_fusion(model)
+            self.inherited = {
+                name: parent.head(f"{name}_head", labels) for name in branches if name in _HEADS
+            }
         self.match, mix = model.get_layer(marks.MATCH), model.get_layer(fusion.MIX)
         self.prior = np.array([mix.clean, mix.noisy])
         outputs = {name: model.get_layer(f"{name}_features").output for name in branches if name in _HEADS}
@@ -76,6 +79,13 @@ class _Stack:
             for name, (shrinkage, scaled) in _HEADS.items()
             if name in self.branches
         }
+        for name, (
+            kernel,
+            bias,
+        ) in self.inherited.items():  # They count as far as they hold on these windows.
+            say = reliability(self.features[name][among] @ kernel + bias, self.classes[among])
+            own_kernel, own_bias = heads[name]
+            heads[name] = (own_kernel + say * kernel) / (1 + say), (own_bias + say * bias) / (1 + say)
         powers, owners = self.features["powers"][among], self.windows.owners[among]
         return _Parts(heads, spectrum_templates(powers, self.classes[among], owners))
 
@@ -110,18 +120,11 @@ class _Stack:
 
 
 def fit_stacked(
-    model: keras.Model,
-    windows: Windows,
-    labels: list[str],
-    recipe: Stacking,
-    *,
-    branches: str,
-    folds: Folds | None,
-    seed: int,
+    model: keras.Model, windows: Windows, labels: list[str], plan: Plan, folds: Folds | None
 ) -> Fit:
     """Sets `model`'s weights. With `folds`, the whole procedure is first run without each, to score it."""
     started = time.perf_counter()
-    stack = _Stack(model, windows, labels, recipe, seed, branches.split(","))
+    stack = _Stack(model, windows, labels, plan)
     cached = time.perf_counter()
     held_out = np.zeros((len(windows), len(labels)))
     for number, (fitted, held) in enumerate(folds or [], start=1):

@@ -1,0 +1,15 @@
+"""Shares training out over a machine's GPUs."""
+
+import tensorflow as tf
+
+from fdkeras.errors import FdkerasError
+
+
+def choose_strategy(*, multi_gpu: bool, batch_size: int) -> tf.distribute.Strategy:
+    """Without a GPU, the CPU's logical devices stand in."""
+    if not multi_gpu:
+        return tf.distribute.get_strategy()
+    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    if batch_size < 2 * len(devices):  # A batch norm needs two.
+        raise FdkerasError(f"{len(devices)} devices need a --batch_size of {2 * len(devices)} or more.")
+    return tf.distribute.MirroredStrategy([device.name for device in devices])
