@@ -1,9 +1,14 @@
-"""LiteFormer in plain PyTorch, written from the paper's Table II, as the peer of the speed benchmark."""
+"""LiteFormer, written from the paper's Table II, and WDCNN in plain PyTorch: the speed benchmark's peers."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
+
+from fdkeras.errors import FdkerasError
+
+_MOST_LOGIT_GAP = 1e-4
 
 
 class Block(nn.Module):
@@ -34,14 +39,66 @@ class LiteFormer(nn.Module):
         self.head = nn.Linear(64, classes)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        x = (x - x.mean(1, keepdim=True)) / x.std(1, correction=0, keepdim=True)
-        x = self.first_norm(self.proj(x.transpose(1, 2)).transpose(1, 2))
+        x = self.first_norm(self.proj(_standardized(x)).transpose(1, 2))
         x = self.last_norm(self.blocks(x.transpose(1, 2)).transpose(1, 2))
         return self.head((self.pool(x).softmax(1).transpose(1, 2) @ x).squeeze(1))
 
 
-def twin_of(model: Any) -> LiteFormer:
-    """A PyTorch model with the weights of our Keras one."""
+class Wdcnn(nn.Sequential):
+    def __init__(self, classes: int) -> None:
+        stages = [
+            (1, 16, 64, 16, 24),
+            (16, 32, 3, 1, 1),
+            (32, 64, 3, 1, 1),
+            (64, 64, 3, 1, 1),
+            (64, 64, 3, 1, 0),
+        ]
+        super().__init__(
+            *(
+                layer
+                for stage in stages
+                for layer in (nn.Conv1d(*stage), nn.BatchNorm1d(stage[1]), nn.ReLU(), nn.MaxPool1d(2))
+            ),
+            *(nn.Flatten(), nn.Linear(192, 100), nn.BatchNorm1d(100), nn.ReLU(), nn.Linear(100, classes)),
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return super().forward(_standardized(x))
+
+
+def _standardized(x: torch.Tensor) -> torch.Tensor:
+    return ((x - x.mean(1, keepdim=True)) / x.std(1, correction=0, keepdim=True)).transpose(1, 2)
+
+
+def twin_of(model: Any) -> nn.Module:
+    """A PyTorch model with the weights of our Keras one. It is refused unless its logits are the same."""
+    twin = _liteformer(model) if model.name == "liteformer" else _wdcnn(model)
+    windows = np.random.default_rng(0).standard_normal((4, *model.input_shape[1:]), np.float32)
+    gap = np.abs(twin.eval()(torch.tensor(windows)).detach().numpy() - np.asarray(model(windows))).max()
+    if not gap < _MOST_LOGIT_GAP:
+        raise FdkerasError(f"The twin of {model.name} is not the same model: its logits differ by {gap:.2g}.")
+    return twin
+
+
+def take_step(twin: Any, optimizer: Any, windows: Any, classes: Any, *, autocast: bool = False) -> None:
+    optimizer.zero_grad()
+    with torch.autocast("cpu", torch.bfloat16, enabled=autocast):
+        loss = nn.functional.cross_entropy(twin(windows), classes)
+    loss.backward()
+    optimizer.step()
+
+
+def _wdcnn(model: Any) -> Wdcnn:
+    """Both list their weights in the same order. Only PyTorch counts a norm's batches."""
+    twin, arrays = Wdcnn(model.output_shape[1]), [each.T for each in model.get_weights()]
+    at = next(at for at, each in enumerate(arrays) if each.shape == (100, 192))
+    arrays[at] = arrays[at].reshape(100, 3, 64).swapaxes(1, 2).reshape(100, 192)  # Channels go first here.
+    names = [name for name in twin.state_dict() if not name.endswith("num_batches_tracked")]
+    twin.load_state_dict({name: torch.tensor(each.copy()) for name, each in zip(names, arrays, strict=True)})
+    return twin
+
+
+def _liteformer(model: Any) -> LiteFormer:
     first_norm, last_norm = (layer for layer in model.layers if type(layer).__name__ == "LayerNorm")
     (pool,) = (layer for layer in model.layers if type(layer).__name__ == "SequencePooling")
     head = model.get_layer("logits")
