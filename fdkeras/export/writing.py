@@ -10,7 +10,7 @@ from fdkeras.export import litert, onnx, saved_model
 from fdkeras.export.agreement import FLOAT_TOLERANCE, Export, compare, probes
 from fdkeras.folders import whole_file, whole_folder
 
-_FORMATS = {"saved_model": saved_model, "litert": litert, "onnx": onnx}
+FORMATS = {"saved_model": saved_model, "litert": litert, "onnx": onnx}
 _FILES = {"litert": (".tflite", "ai_edge_litert"), "onnx": (".onnx", "onnxruntime")}
 
 
@@ -29,7 +29,7 @@ def write(
     It is compared with the run on `data`, which is read with the keywords that `evaluate` takes, or
     else on made-up signals. An export in float32 is kept only if every probability agrees to 0.001.
     """
-    check_choice("format", to, _FORMATS)
+    check_choice("format", to, FORMATS)
     if int8 and to != "litert":
         raise FdkerasError("Only LiteRT has int8 weights. Pass --to=litert, or leave --int8 out.")
     out = Path(out).expanduser()
@@ -43,8 +43,8 @@ def write(
         destination = whole_folder(out, overwrite=overwrite, contents=saved_model.CONTENTS)
     with destination as written:
         on = probes(diagnoser, data, **reading)
-        _FORMATS[to].write(diagnoser, written, **{"int8": True} if int8 else {})
+        FORMATS[to].write(diagnoser, written, **{"int8": True} if int8 else {})
         tolerance = 1 if int8 else FLOAT_TOLERANCE
         return compare(
-            diagnoser, _FORMATS[to].reload(written), on, written=written, out=out, tolerance=tolerance
+            diagnoser, FORMATS[to].reload(written), on, written=written, out=out, tolerance=tolerance
         )
