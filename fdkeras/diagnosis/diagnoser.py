@@ -146,17 +146,21 @@ class Diagnoser:
                 f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
                 f"Rename or remove them. The run knows: {', '.join(self.labels)}."
             )
-        recordings, rates_hz = map(
-            list, zip(*for_all(manifest.entries, partial(self._read, **gaps)), strict=True)
-        )
-        dataset = Dataset(manifest=manifest, recordings=recordings, original_rates_hz=rates_hz)
+        rates_hz = dict(for_all(manifest.entries, partial(self._read, **gaps)))
+        recordings = list(rates_hz)
+
+        def dataset_of(scored: list[Recording]) -> Dataset:
+            return Dataset(
+                manifest=manifest, recordings=scored, original_rates_hz=[rates_hz[each] for each in scored]
+            )
+
         segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
         known = {row["sha256"] for row in self.run.data["recordings"]}
         if self.run.split["folds"] and {recording.digest for recording in recordings} == known:
             _log.warning("The run was fitted on all of these recordings, so its folds' scores stand in.")
             left_out = [recording.name for recording in recordings]
             facts = {"split": self.run.split, "left_out": left_out, "simulated": self.run.simulated}
-            return Evaluation(self.run.scores | facts, dataset, None)
+            return Evaluation(self.run.scores | facts, dataset_of(recordings), None)
         if not segments:
             raise FdkerasError(
                 f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
@@ -173,7 +177,8 @@ class Diagnoser:
             "left_out": left_out,
             "simulated": self.run.simulated or manifest.simulated,
         }
-        return Evaluation(answers.scores() | facts, dataset, answers)
+        scored = list(dict.fromkeys(segment.recording for segment in segments))
+        return Evaluation(answers.scores() | facts, dataset_of(scored), answers)
 
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""

@@ -82,13 +82,17 @@ class Evidence:
         }
         return replace(self, **arrays)
 
+    def dissent(self, best: int) -> tuple[slice, int] | None:
+        """The longest stretch that is confidently not of that class, and the class that it looks like."""
+        stretch = self._longest_stretch(self.probabilities[:, best] <= 1 - _CONFIDENT_DISSENT)
+        return (stretch, int(self.probabilities[stretch].sum(axis=0).argmax())) if stretch else None
+
     def _doubts(self, best: int) -> list[str]:
         doubts = ["the signal is clipped"] if self.clipped else []
         if self.flat.any():
             doubts.append(f"{_FLAT} in {self.flat.sum()} of {len(self.flat)} windows")
-        if stretch := self._longest_stretch(self.probabilities[:, best] <= 1 - _CONFIDENT_DISSENT):
-            other = self.labels[self.probabilities[stretch].sum(axis=0).argmax()]
-            doubts.append(f"{self._when(stretch)} it looks like {other}")
+        if dissent := self.dissent(best):
+            doubts.append(f"{self._when(dissent[0])} it looks like {self.labels[dissent[1]]}")
         elif self.novelty is not None and (stretch := self._longest_stretch(self.novelty > _STRANGE_STRETCH)):
             doubts.append(f"{self._when(stretch)} it is unlike anything in training")
         return doubts

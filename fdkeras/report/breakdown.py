@@ -55,8 +55,10 @@ def by_class(scores: dict[str, Any]) -> list[dict[str, Any]]:
 
 def parts(answers: Answers, key: Callable[[Recording], Hashable]) -> list[Part]:
     """A part for each value of `key`, the least accurate first."""
-    found, right = [], answers.right
-    for positions, recordings in _gather(answers, key):
+    found, right, own = [], answers.right, _own(answers)
+    for positions, recordings in sorted(
+        _gather(answers, key), key=lambda part: (right[part[0]].mean(), own[part[0]].mean())
+    ):
         mean = answers.probabilities[positions].mean(axis=0)
         found.append(
             Part(
@@ -68,7 +70,7 @@ def parts(answers: Answers, key: Callable[[Recording], Hashable]) -> list[Part]:
                 confidence=float(mean.max()),
             )
         )
-    return sorted(found, key=lambda part: (part.accuracy, part.confidence))
+    return found
 
 
 def worst_windows(answers: Answers) -> list[Moment]:

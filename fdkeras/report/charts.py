@@ -52,7 +52,7 @@ class Axis:
         decade = 10.0 ** math.floor(math.log10(rough))
         step = next(each * decade for each in (1, 2, 5, 10) if each * decade >= rough * 0.999)
         values = step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-        return cls(title, low, high, [(value, f"{value:g}") for value in values])
+        return cls(title, low, high, [(value, f"{value:.9g}") for value in values])
 
     @classmethod
     def of_shares(cls, title: str) -> Self:

@@ -11,8 +11,10 @@ from fdkeras.recordings.timing import same_rate
 _IMBALANCE, _MOST_NAMED = 3, 8
 
 
-def data_warnings(dataset: Dataset, short: Callable[[str], str]) -> Iterator[tuple[str, str]]:
-    """Yields a heading and an explanation for each. `short` gives a recording's name on the page."""
+def data_warnings(
+    dataset: Dataset, known: list[str], short: Callable[[str], str]
+) -> Iterator[tuple[str, str]]:
+    """Yields a heading and an explanation for each. `known` are the run's labels."""
     copies, samples = defaultdict(list), Counter[str]()
     for recording in dataset.recordings:
         copies[recording.digest].append(recording)
@@ -20,6 +22,11 @@ def data_warnings(dataset: Dataset, short: Callable[[str], str]) -> Iterator[tup
     for first, *_ in copies.values():
         samples[str(first.label)] += len(first.samples)
 
+    if untested := [label for label in known if label not in distinct]:
+        yield (
+            "Not tested",
+            f"The score says nothing of {some_of(untested, _MOST_NAMED)}: there is no such recording.",
+        )
     if single := sorted(label for label, count in distinct.items() if count == 1):
         yield (
             "One recording in a class",

@@ -11,8 +11,9 @@ import soxr
 
 from fdkeras.diagnosis.bearing_check import check_bearing
 from fdkeras.diagnosis.occlusion import reliance
-from fdkeras.diagnosis.verdict import Evidence, Prediction
+from fdkeras.diagnosis.verdict import Evidence
 from fdkeras.errors import FdkerasError
+from fdkeras.physics.envelope import MOST_TURNS
 from fdkeras.recordings.stream import Stream, reading_errors
 from fdkeras.report import signal_charts
 from fdkeras.report.charts import Axis, Box, Chart, colour
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _BANDS, _OCCLUDED_WINDOWS = 16, 3
 _EXCERPT_SAMPLES = 1 << 19  # Fewer past four channels.
-_CONFIDENT = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,21 +44,31 @@ class Grounds:
     no_finding: str = ""
 
 
-def answers_to_explain(prediction: Prediction, evidence: Evidence) -> list[int]:
-    """The verdict's class and, if it is in doubt, any one class that some window is sure of instead."""
-    best = evidence.labels.index(prediction.label)
-    peaks = evidence.probabilities[~evidence.flat].max(axis=0)
-    peaks[best] = 0
-    return [best] + [int(peaks.argmax())] * bool(prediction.status != "ok" and peaks.max() >= _CONFIDENT)
-
-
 def find_grounds(
-    diagnoser: "Diagnoser", stream: Stream, evidence: Evidence, answer: int, orders: Mapping[str, float]
+    diagnoser: "Diagnoser", stream: Stream, evidence: Evidence, label: str, orders: Mapping[str, float]
+) -> list[Grounds]:
+    """For the verdict's label, and for any stretch that speaks against it."""
+    best = evidence.labels.index(label)
+    claims = filter(None, [(slice(None), best), evidence.dissent(best)])
+    return [_grounds(diagnoser, stream, evidence, stretch, answer, orders) for stretch, answer in claims]
+
+
+def _grounds(
+    diagnoser: "Diagnoser",
+    stream: Stream,
+    evidence: Evidence,
+    stretch: slice,
+    answer: int,
+    orders: Mapping[str, float],
 ) -> Grounds:
-    """Reads only an excerpt, around the window that is surest of the answer."""
-    run, support = diagnoser.run, np.where(evidence.flat, -1, evidence.probabilities[:, answer])
+    """Reads only an excerpt, around the window of the stretch that is surest of the answer."""
+    run, support = diagnoser.run, np.zeros(len(evidence.flat))
+    support[stretch] = (evidence.probabilities[:, answer] * ~evidence.flat)[stretch]
     samples_each = evidence.window_s * stream.sample_rate_hz
-    count = int(np.clip(_EXCERPT_SAMPLES / max(1, len(stream.series) / 4) / samples_each, 1, len(support)))
+    most = _EXCERPT_SAMPLES / max(1, len(stream.series) / 4) / samples_each
+    if stream.rpm:  # The envelope analysis would stop there, perhaps short of the window.
+        most = min(most, MOST_TURNS * 60 / stream.rpm / evidence.window_s)
+    count = int(np.clip(most, 1, len(support)))
     first = int(np.clip(support.argmax() - count // 2, 0, len(support) - count))
     stop = len(stream) if first + count == len(support) else round((first + count) * samples_each)
     excerpt = _read(stream, round(first * samples_each), stop)

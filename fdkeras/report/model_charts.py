@@ -1,14 +1,14 @@
 """Charts of how a model learned, how sure it is, and how it arranges windows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
 
 from fdkeras.diagnosis.scores import Answers
 from fdkeras.diagnosis.wording import counted, percent
-from fdkeras.report.charts import Axis, Chart, Dot, Line, colour
+from fdkeras.report.charts import INK, Axis, Chart, Dot, Line, colour
 
 _FEWEST_MAPPED, _MOST_MAPPED, _COMPONENTS = 6, 240, 30
 
@@ -81,14 +81,27 @@ def embedding_map(answers: Answers, short: Callable[[str], str]) -> Chart | None
         recording = answers.windows.segments[owner].recording
         hint = f"{recording.label}: {short(recording.name)}"
         dots.append(Dot(places[at, 0], places[at, 1], colour(truth[at]), hint, hollow=not right[at]))
-    for number in np.unique(truth):  # A class's number goes on top of its main cluster.
-        own = places[truth == number]
-        distances = np.linalg.norm(own - np.median(own, axis=0), axis=1)
-        x, y = max(own[distances <= 2 * np.median(distances)], key=lambda place: place[1])
-        dots.append(Dot(x, y, colour(number), text=str(number + 1)))
+    dots += _class_numbers(places, truth)
     margins = 0.08 * np.ptp(places, axis=0) + 1e-9
     across, up = (
         Axis("", *ends)
         for ends in zip(places.min(axis=0) - margins, places.max(axis=0) + margins, strict=True)
     )
     return Chart("t-SNE of the embeddings", across, up, dots=dots)
+
+
+def _class_numbers(places: np.ndarray, truth: np.ndarray) -> list[Dot]:
+    """Each class's number goes on top of its main cluster. Numbers that would overlap are joined."""
+    numbers: list[Dot] = []
+    reach = 0.05 * np.ptp(places, axis=0)
+    for number in np.unique(truth):
+        own = places[truth == number]
+        distances = np.linalg.norm(own - np.median(own, axis=0), axis=1)
+        top = max(own[distances <= 2 * np.median(distances)], key=lambda place: place[1])
+        for at, other in enumerate(numbers):
+            if (np.abs(top - (other.x, other.y)) < reach).all():
+                numbers[at] = replace(other, colour=INK, text=f"{other.text}, {number + 1}")
+                break
+        else:
+            numbers.append(Dot(top[0], top[1], colour(number), text=str(number + 1)))
+    return numbers

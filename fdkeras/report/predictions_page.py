@@ -13,7 +13,7 @@ from fdkeras.diagnosis.bearing_check import BearingChoice, OrdersChoice, orders_
 from fdkeras.diagnosis.verdict import Evidence, Prediction
 from fdkeras.errors import FdkerasError
 from fdkeras.recordings.reading import Entry
-from fdkeras.report.grounds import answers_to_explain, find_grounds
+from fdkeras.report.grounds import find_grounds
 from fdkeras.report.page import check_page_destination, render, shortener, write_page
 from fdkeras.report.timeline import timeline
 
@@ -108,10 +108,7 @@ class PredictionsPage:
         }
         try:
             stream = diagnoser.open(entry, **self._gaps)
-            grounds = [
-                find_grounds(diagnoser, stream, evidence, answer, self._orders)
-                for answer in answers_to_explain(found, evidence)
-            ]
+            grounds = find_grounds(diagnoser, stream, evidence, found.label, self._orders)
         except FdkerasError as error:  # A logger may have moved the file since.
             return card | {"grounds": [], "problem": str(error)}
         return card | {"grounds": grounds, "problem": ""}

@@ -76,7 +76,7 @@ def _page(kind: str, diagnoser: "Diagnoser", evaluation: Evaluation) -> bytes:
         scores=scores,
         dataset=dataset,
         short=short,
-        warnings=list(data_warnings(dataset, short)),
+        warnings=list(data_warnings(dataset, run.labels, short)),
         classes=breakdown.by_class(scores),
         curves=model_charts.learning_curves(run.history),
         details=details,

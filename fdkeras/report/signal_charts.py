@@ -13,7 +13,7 @@ FAULT_COLOURS = {
     "rolling_element": colour(2),
     "cage": colour(3),
 }
-_MEL_BANDS, _MOST_FRAMES, _RANGE_DB = 64, 96, 50
+_MEL_BANDS, _FRAMES, _FRAME_SAMPLES, _RANGE_DB = 64, 96, 256, 50
 _ORDERS = 14
 _STAND_IN_RPM = 1800  # Without a speed, this sets the envelope spectrum's reach and resolution.
 
@@ -46,9 +46,10 @@ def mel_axis(rate_hz: float) -> Axis:
 
 
 def mel_patch(samples: np.ndarray, rate_hz: float, start_s: float) -> Chart:
-    frame = max(16, len(samples) // (_MOST_FRAMES // 2))
+    frame = max(2 * len(samples) // _FRAMES, min(_FRAME_SAMPLES, len(samples) // 4))
+    hop = max(1, (len(samples) - frame) // _FRAMES)
     hz, _, power = signal.spectrogram(
-        samples / (np.abs(samples).max() or 1), rate_hz, "hann", frame, frame // 2, nfft=max(frame, 512)
+        samples / (np.abs(samples).max() or 1), rate_hz, "hann", frame, frame - hop, nfft=2 * frame
     )
     edges_hz = mel_edges_hz(rate_hz, _MEL_BANDS)
     below = interpolate.make_interp_spline(hz, power.cumsum(axis=0, dtype=np.float64), k=1)(edges_hz)

@@ -11,24 +11,27 @@ _FLAT_COLOUR = "#c9ced4"
 def timeline(evidence: Evidence, label: str, most_steps: int) -> Chart:
     """A bar for each step, in its answer's colour and as high as its probability.
 
-    A step of several windows shows the one least like the verdict, so that a brief fault isn't averaged away.
+    Where a window in the step answers otherwise, its colour tops the bar, so that a brief fault still shows.
     """
     count, verdict = len(evidence.flat), evidence.labels.index(label)
     unit, unit_s = ("min", 60) if count * evidence.window_s > 600 else ("s", 1)
-    agreement, boxes = np.where(evidence.flat, -1, evidence.probabilities[:, verdict]), []
+    probabilities, boxes = np.where(evidence.flat[:, None], 0, evidence.probabilities), []
     for step in np.array_split(np.arange(count), min(count, most_steps)):
-        at, when = (
-            step[agreement[step].argmin()],
-            np.array([step[0], step[-1] + 1]) * evidence.window_s / unit_s,
+        when = tuple(np.array([step[0], step[-1] + 1]) * evidence.window_s / unit_s)
+        bar, odd = (
+            probabilities[step].mean(axis=0),
+            probabilities[step[probabilities[step, verdict].argmin()]],
         )
-        answer = int(evidence.probabilities[at].argmax())
-        height, ink = (
-            (1, _FLAT_COLOUR) if evidence.flat[at] else (evidence.probabilities[at, answer], colour(answer))
-        )
-        boxes.append(Box(tuple(when), (0, float(height)), ink))
-    title = "Answer over time" + f", the least agreeing of every {-(-count // most_steps)} windows" * (
-        count > most_steps
-    )
+        boxes.append(Box(when, (0, float(bar.max()) or 1), _colour_of(bar)))
+        if _colour_of(odd) != _colour_of(bar):
+            boxes.append(Box(when, (0.7, 1), _colour_of(odd)))
+    title = "Answer over time"
+    if count > most_steps:
+        title += f", in {most_steps} steps. A cap of another colour marks a window that disagrees."
     return Chart(
         title, Axis.ticked(unit, 0, count * evidence.window_s / unit_s), Axis.of_shares(""), boxes=boxes
     )
+
+
+def _colour_of(probabilities: np.ndarray) -> str:
+    return colour(int(probabilities.argmax())) if probabilities.any() else _FLAT_COLOUR

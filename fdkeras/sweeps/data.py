@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import logging
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -27,7 +28,11 @@ class Data:
 
     @functools.lru_cache(maxsize=1)  # noqa: B019 (A worker keeps its last data set on purpose.)
     def load(self) -> Dataset:
-        dataset = _read(self)
+        logging.disable(logging.WARNING)  # `pin` has given the data's warnings.
+        try:
+            dataset = _read(self)
+        finally:
+            logging.disable(logging.NOTSET)
         if _digest(dataset) != self.digest:
             raise FdkerasError(
                 f"{self.source} is not what it was when the sweep began. Start the sweep again."

@@ -71,4 +71,4 @@ def test_a_long_timeline_keeps_a_single_dissenting_window():
         probabilities=probabilities,
     )
     colours = [box.colour for box in timeline(evidence, "a", 100).boxes]
-    assert colours == [colour(0)] * 70 + [colour(1)] + [colour(0)] * 29
+    assert colours == [colour(0)] * 71 + [colour(1)] + [colour(0)] * 29

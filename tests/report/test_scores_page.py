@@ -58,7 +58,9 @@ def test_evaluate_writes_a_page_that_replaces_nothing_and_stays_out_of_the_run(
     monkeypatch.chdir(shutil.copytree(run, tmp_path / "run"))
     status, _, err = command("evaluate", "--run=.", "--data=../new")
     assert (status, err) == (0, f"Saved the report as {tmp_path / 'evaluation-2.html'}.\n")
-    assert "The worst mistakes" in text_of(tmp_path / "evaluation-2.html")
+    text = text_of(tmp_path / "evaluation-2.html")
+    assert "The worst mistakes" in text
+    assert "Not tested. The score says nothing of high" in text
     assert (tmp_path / "evaluation-1.html").read_text() == "mine"
     assert len(list((tmp_path / "run").iterdir())) == 3
 
@@ -117,4 +119,4 @@ def test_warnings(change, rate_hz, headings):
         recordings=[replace(first, **change), *others],
         original_rates_hz=[rate_hz, *[RATE] * 3],
     )
-    assert [heading for heading, _ in data_warnings(dataset, str)] == headings
+    assert [heading for heading, _ in data_warnings(dataset, ["a", "b"], str)] == headings
