@@ -67,7 +67,7 @@ def print_scores(scores: dict[str, Any], split: dict[str, Any], *, simulated: bo
     print(
         f"Accuracy {percent(scores['accuracy'])} (balanced {percent(scores['balanced_accuracy'])}) "
         f"on {scores['windows']} held-out windows; "
-        f"{scores['recording_accuracy']:.1%} of their {scores['recordings']} recordings."
+        f"{percent(scores['recording_accuracy'])} of their {counted(scores['recordings'], 'recording')}."
     )
     if doubt := scores.get("accuracy_range"):
         print(f"95% range: {span(doubt)}, from {counted(doubt['trials'], doubt['trial'])}.")
