@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fdkeras.datasets import healthy
+from fdkeras.datasets import healthy, protocols
 from fdkeras.datasets.dataset import Dataset, load_dataset
 from fdkeras.datasets.folds import make_folds
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.splits import Split, check_all_held_out, split_recordings
 from fdkeras.datasets.windows import Segment, Windows
-from fdkeras.diagnosis import run_folder
+from fdkeras.diagnosis import lineage, run_folder
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
 from fdkeras.diagnosis.scores import Answers
@@ -26,9 +26,12 @@ from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import check_length
 from fdkeras.report.scores_page import training_page
 from fdkeras.training.checkpoints import checkpoint_path, remove_checkpoints
+from fdkeras.training.inheritance import Parent
 from fdkeras.training.learning import labels_of, learn, lowest_rate_hz, windows_to_read
 from fdkeras.training.plan import Plan, make_plan
 from fdkeras.training.recipes import Recipe
+
+_WINDOWS_PER_HALF = 50  # As in the LiteFormer paper.
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +40,7 @@ def train(
     data: Source,
     *,
     out: PathLike | None = None,
-    model: str = "fusion",
+    model: str | None = None,
     recipe: str = "default",
     seed: int = 0,
     precision: str = "auto",
@@ -53,6 +56,9 @@ def train(
     rpm: float | None = None,
     channel: ChannelChoice = None,
     resample_to_hz: float | None = None,
+    init_from: PathLike | None = None,
+    multi_gpu: bool = False,
+    tensorboard: PathLike | None = None,
     overwrite: bool = False,
     **options: Any,
 ) -> Diagnoser:
@@ -64,14 +70,27 @@ def train(
     out = None if out is None else Path(out).expanduser()
     if out is not None:
         check_destination(out, overwrite=overwrite, contents=run_folder.CONTENTS)
-    if healthy_only and model != "fusion":
+    if healthy_only and model not in (None, "fusion"):
         raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
     model = DETECTOR if healthy_only else model
-    yamnet = choose_yamnet(data, model, yamnet)
+    parent = None if init_from is None else load(init_from)
+    if parent:
+        design = {"model": model, "window": window, "resample_to_hz": resample_to_hz}
+        options = lineage.inherited(parent.run, design | options)
+        model, window, resample_to_hz = map(options.pop, design)
+    model = model or "fusion"
     asked = {"epochs": epochs, "batch_size": batch_size, "false_alarm_rate": false_alarm_rate}
-    changes = {name: value for name, value in asked.items() if value is not None}
     plan = make_plan(
-        model, recipe=recipe, changes=changes, options=options, seed=seed, precision=precision, yamnet=yamnet
+        model,
+        recipe=recipe,
+        changes={name: value for name, value in asked.items() if value is not None},
+        options=options,
+        seed=seed,
+        precision=precision,
+        yamnet=init_from or choose_yamnet(data, model, yamnet),
+        parent=Parent(parent.model, parent.labels, parent.run.yamnet) if parent else None,
+        multi_gpu=multi_gpu,
+        tensorboard=tensorboard,
     )
 
     manifest = open_source(data, data_dir)
@@ -83,7 +102,12 @@ def train(
     )
     labels_of(plan, dataset)  # One class is a plainer fault than any that a split would find.
     window = choose_window(plan, dataset, window)
-    diagnoser, answers = _learn_and_test(plan, dataset, _split(plan, dataset, window, split), window, out)
+    sides = _split(plan, dataset, window, split)
+    if parent:
+        lineage.check_heir(parent.run, dataset, sides)
+    diagnoser, answers = _learn_and_test(plan, dataset, sides, window, out)
+    if parent:
+        diagnoser.run = diagnoser.run.descended_from(parent.run)
     if answers:
         diagnoser.draw_page = partial(training_page, dataset=dataset, answers=answers)
     if out is not None:
@@ -126,7 +150,8 @@ def _learn_and_test(
         described["split"]["name"],
     )
     sides = [row | {"path": None} for row in described["data"]["recordings"]]
-    key = digest_of([plan.describe(), sides, window, dataset.sample_rate_hz, library_versions()])
+    start = plan.parent and plan.parent.digest()
+    key = digest_of([plan.describe(), start, sides, window, dataset.sample_rate_hz, library_versions()])
     model, fitted = learn(plan, dataset, split, window, out and checkpoint_path(out, key))
     run = Run(
         **plan.describe(),
@@ -153,6 +178,8 @@ def _learn_and_test(
 
 def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
     """A model that is fitted in seconds is scored in folds, and keeps all the data to learn from."""
+    if isinstance(plan.recipe, Recipe) and kind == "halves":
+        return protocols.halves(dataset.recordings, window=window, windows=_WINDOWS_PER_HALF)
     if isinstance(plan.recipe, Recipe):
         return split_recordings(dataset.recordings, window=window, kind=kind, seed=plan.seed)
     segments = list(map(Segment.whole, dataset.recordings))

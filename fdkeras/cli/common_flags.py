@@ -55,7 +55,8 @@ def define_bearing(values: flags.FlagValues) -> None:
 def define_training(values: flags.FlagValues) -> None:
     """What `train` and `compare` share."""
     for name, text in {
-        "split": "auto (each class's strongest), group, condition, recording, time or random.",
+        "split": "auto (each class's strongest), group, condition, recording, time, or the papers' random "
+        "and (to train a network) halves.",
         "precision": "auto, float32, mixed_bfloat16 or mixed_float16.",
         "yamnet": "YAMNet's folder or TF-Hub handle, or off. The default is FDKERAS_YAMNET, else the hub's.",
     }.items():

@@ -4,6 +4,7 @@ from absl import flags
 
 import fdkeras
 from fdkeras.cli import common_flags, console, output
+from fdkeras.sweeps.start_up import standard_error_muted
 
 
 def define(values: flags.FlagValues) -> None:
@@ -18,7 +19,8 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
     console.import_tensorflow_quietly()
     diagnoser = fdkeras.load(values.run)
     settings = common_flags.given(values, "to", "int8", "overwrite", "data", *common_flags.READING)
-    export, trained = fdkeras.export.write(diagnoser, values.out, **settings), diagnoser.run
+    with standard_error_muted():  # The converters and runtimes have no switch for their chatter.
+        export, trained = fdkeras.export.write(diagnoser, values.out, **settings), diagnoser.run
     if trained.simulated:
         print(output.SIMULATED)
     shape = f"(batch, {trained.window}, {len(trained.channels)})"

@@ -18,6 +18,8 @@ def define(values: flags.FlagValues) -> None:
     for name, text in {
         "model": "A name from `fdkeras models`. The default is fusion.",
         "recipe": "default, or paper for the model's training as its paper describes it.",
+        "init_from": "A run to fine-tune on these recordings. It sets the model, the window and the rate.",
+        "tensorboard": "A folder for TensorBoard's logs of each epoch (extra: tensorboard).",
     }.items():
         flags.DEFINE_string(name, None, text, values)
     for name, text in {
@@ -33,6 +35,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_float(
         "false_alarm_rate", None, "For --healthy_only. The default is 0.01.", flag_values=values
     )
+    flags.DEFINE_bool("multi_gpu", False, "Share each batch out over all of this machine's GPUs.", values)
     flags.DEFINE_bool("masks", None, "Mask times and bands while YAMNet is fine-tuned (extra: tfio).", values)
     flags.DEFINE_float("dropout", None, "Replaces the model's dropout rate.", flag_values=values)
     common_flags.define_training(values)

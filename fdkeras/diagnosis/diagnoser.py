@@ -146,7 +146,7 @@ class Diagnoser:
                 f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
                 f"Rename or remove them. The run knows: {', '.join(self.labels)}."
             )
-        rates_hz = dict(for_all(manifest.entries, partial(self._read, **gaps)))
+        rates_hz = dict(for_all(manifest.entries, partial(self.read, **gaps)))
         recordings = list(rates_hz)
 
         def dataset_of(scored: list[Recording]) -> Dataset:
@@ -225,7 +225,7 @@ class Diagnoser:
             )
         return stream
 
-    def _read(self, entry: Entry, **gaps: Any) -> tuple[Recording, float]:
+    def read(self, entry: Entry, **gaps: Any) -> tuple[Recording, float]:
         """The recording at the run's rate, and its own rate."""
         whole = self.open(entry, **gaps).whole(
             label=entry.label, group=entry.group, condition=entry.condition

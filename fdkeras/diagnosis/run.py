@@ -1,9 +1,9 @@
 """What `run.json` holds: everything about a trained model except its weights."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
-from typing import Any
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
@@ -42,11 +42,19 @@ class Run:
     seconds: dict[str, float]
     scores: dict[str, Any]
 
+    def descended_from(self, parent: "Run") -> Self:
+        """This run, as one that knows what its parent and their forebears learned from."""
+        used = {row["sha256"] for row in parent.data["recordings"] if row["train"] or row["validation"]}
+        data = self.data | {"inherited": sorted(used.union(parent.data["inherited"]))}
+        return replace(self, data=data, simulated=self.simulated or parent.simulated)
+
     def unseen_parts(self, recordings: list[Recording]) -> list[Segment]:
         """A new recording whole, and of one that training had, only what was held out for the test."""
         spans: dict[str, set[tuple[int, int]]] = defaultdict(set)
         for known in self.data["recordings"]:
             spans[known["sha256"]].update(map(tuple, known["test"]))
+        for digest in self.data["inherited"]:
+            spans.setdefault(digest, set())
         return [
             Segment(recording, start, min(stop, len(recording.samples)))
             for recording in recordings
@@ -75,6 +83,7 @@ def describe_data(dataset: Dataset, split: Split) -> dict[str, Any]:
             "missing_files": list(manifest.missing_files),
             "differing_files": list(manifest.differing_files),
             "healthy_labels": list(manifest.healthy_labels),
+            "inherited": [],
             "recordings": sorted(rows.values(), key=lambda row: row["path"]),
         },
     }

@@ -57,7 +57,7 @@ def probes(
         manifest = open_source(data, data_dir)
 
         def some_windows(entry: Any) -> tuple[np.ndarray, np.ndarray]:
-            windows = Windows.tile([Segment.whole(diagnoser._read(entry, **reading)[0])], run.window)
+            windows = Windows.tile([Segment.whole(diagnoser.read(entry, **reading)[0])], run.window)
             windows = windows.at_most(max(1, _MOST_REAL_WINDOWS // len(manifest.entries))).live()
             return windows.cut(), windows.rpm()
 

@@ -1,5 +1,7 @@
 """Shares training out over a machine's GPUs."""
 
+import functools
+
 import tensorflow as tf
 
 from fdkeras.errors import FdkerasError
@@ -12,4 +14,9 @@ def choose_strategy(*, multi_gpu: bool, batch_size: int) -> tf.distribute.Strate
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if batch_size < 2 * len(devices):  # A batch norm needs two.
         raise FdkerasError(f"{len(devices)} devices need a --batch_size of {2 * len(devices)} or more.")
-    return tf.distribute.MirroredStrategy([device.name for device in devices])
+    return _mirrored(*(device.name for device in devices))
+
+
+@functools.cache  # A second one in the same process would mix its messages up with the first one's.
+def _mirrored(*devices: str) -> tf.distribute.Strategy:
+    return tf.distribute.MirroredStrategy(devices)

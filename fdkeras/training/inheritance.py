@@ -1,5 +1,6 @@
 """What a new model takes over from the run that it starts from."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,9 @@ class Parent:
     model: keras.Model
     labels: list[str]
     yamnet: dict[str, Any] | None
+
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(each.tobytes() for each in self.model.get_weights())).hexdigest()
 
     def hand_to_network(self, network: keras.Model, labels: list[str]) -> None:
         """Sets every weight of a network of the same design, except the head's for new labels."""
