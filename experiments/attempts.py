@@ -1,6 +1,5 @@
 """One method on one fold of the six tasks, as a task for the sweep runner."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from experiments.peers import PEERS
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.splits import Split
 from fdkeras.datasets.windows import Segment
+from fdkeras.folders import digest_of
 from fdkeras.recordings.recording import Recording
 
 
@@ -32,7 +32,7 @@ class Attempt:
     def identity(self) -> dict[str, Any]:
         recordings = self.rigs.load(self.task.partition("_")[0]).recordings
         return {
-            "data": hashlib.sha256("".join(each.digest for each in recordings).encode()).hexdigest(),
+            "data": digest_of([each.digest for each in recordings]),
             "fold": [self.task, self.fold, self.seed],
             "method": self.method if self.method in PEERS else self._plan().describe(),
             "fdkeras": fdkeras.__version__,

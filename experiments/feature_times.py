@@ -1,4 +1,4 @@
-"""Times each feature through the command, the Python functions and the estimator, on small and large inputs."""
+"""Times each feature through the commands, the functions and the estimator, on small and large inputs."""
 
 import tempfile
 import time
@@ -45,7 +45,11 @@ def using(folder: Path) -> Iterator[Work]:
         for kind, number in np.ndindex(3, 4):
             (data / str(kind)).mkdir(parents=True, exist_ok=True)
             write_wav(file := data / f"{kind}/{number}.wav", signal(seconds, kind), _RATE_HZ)
-        yield "`fdkeras.train`, 12 files", size, partial(fdkeras.train, data, out=run, rpm=1500, overwrite=True)
+        yield (
+            "`fdkeras.train`, 12 files",
+            size,
+            partial(fdkeras.train, data, out=run, rpm=1500, overwrite=True),
+        )
         diagnoser, new = fdkeras.load(run), folder / f"new{seconds}"
         for kind in range(3):
             (new / str(kind)).mkdir(parents=True)
@@ -56,7 +60,12 @@ def using(folder: Path) -> Iterator[Work]:
             "`fdkeras.inspect`": partial(fdkeras.inspect, file, rpm=1500, bearing="6205"),
             "`Diagnoser.predict`": partial(diagnoser.predict, file, rpm=1500),
             "`report.of_predictions`, 3 files": partial(
-                fdkeras.report.of_predictions, diagnoser, new, page(f"p{seconds}.html"), rpm=1500, bearing="6205"
+                fdkeras.report.of_predictions,
+                diagnoser,
+                new,
+                page(f"p{seconds}.html"),
+                rpm=1500,
+                bearing="6205",
             ),
             "`report.of_evaluation`, 3 files": partial(
                 fdkeras.report.of_evaluation, diagnoser, new, page(f"e{seconds}.html"), rpm=1500
@@ -68,7 +77,7 @@ def using(folder: Path) -> Iterator[Work]:
         }
         yield from ((name, size, call) for name, call in calls.items())
         labels = np.arange(6 * min(seconds + 1, 60)) % 3
-        rows = np.stack([signal(1, kind)[:, 0] for kind in labels])
+        rows = np.stack([signal(1, int(kind))[:, 0] for kind in labels])
         estimator = fdkeras.FaultClassifier(sample_rate_hz=_RATE_HZ, rpm=1500)
         yield "`FaultClassifier.fit`, 12 or 360 rows of 1 s", size, partial(estimator.fit, rows, labels)
         yield "`FaultClassifier.predict` on them", size, partial(estimator.predict, rows)

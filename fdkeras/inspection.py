@@ -24,6 +24,7 @@ def inspect(
     bearing: BearingChoice = None,
     fault_orders: OrdersChoice = None,
     plot: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Describes every channel, or those chosen, as JSON data.
 
@@ -74,7 +75,7 @@ def inspect(
         from fdkeras.report.envelope_plot import plot_evidence
 
         title = f"{Path(path).name}, channel {check.channel}: finding {check.finding}"
-        plot_evidence(check.evidence, title, Path(plot))
+        plot_evidence(check.evidence, title, Path(plot).expanduser(), overwrite=overwrite)
     evidence = {fault: vars(each) | {"view": each.view.band} for fault, each in check.evidence.items()}
     return report | {
         "rpm": rpm,

@@ -17,7 +17,10 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The rest of such an example's process must do without these.
-ALONE = {"ai_edge_litert": {"tensorflow", "keras", "fdkeras"}, "onnxruntime": {"tensorflow", "keras", "fdkeras"}}
+ALONE = {
+    "ai_edge_litert": {"tensorflow", "keras", "fdkeras"},
+    "onnxruntime": {"tensorflow", "keras", "fdkeras"},
+}
 
 
 def blocks(page):
@@ -40,7 +43,7 @@ def users_folder(fusion_run, stand_in_yamnet, tmp_path, monkeypatch):
     np.save("classes.npy", np.repeat([0, 1], 3))
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples(page, users_folder, fusion_run):
     if not re.search(r"out=\W?runs/pumps", page.read_text(encoding="utf-8")):
         shutil.copytree(fusion_run, "runs/pumps")
@@ -58,8 +61,10 @@ def test_examples(page, users_folder, fusion_run):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        assert (target := page.parent / (file or page.name)).exists(), file
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]

@@ -64,6 +64,8 @@ def test_the_command_plots_and_needs_no_tensorflow(tmp_path):
     assert json.loads(python("-c", script, "--format=json").stdout)["finding"] == "outer_race"
     assert "Finding: outer_race" in python("-c", script, f"--plot={tmp_path / 'a.svg'}").stdout
     assert "$a$.wav, channel 0: finding outer_race" in (tmp_path / "a.svg").read_text()
+    with pytest.raises(fdkeras.FdkerasError, match="already exists"):
+        fdkeras.inspect(arguments[1], rpm=1500, bearing="6205", plot=tmp_path / "a.svg")
 
 
 @pytest.mark.parametrize(

@@ -25,14 +25,15 @@ def define(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, files: list[str]) -> int:
     console.import_tensorflow_quietly()
     from fdkeras.datasets.sources import open_source
+    from fdkeras.diagnosis.evaluation import examine
     from fdkeras.report.page import check_page_destination, write_page
     from fdkeras.report.scores_page import evaluation_page
 
     if values.report not in (None, "off"):
         check_page_destination(values.report, overwrite=values.overwrite)
     diagnoser = fdkeras.load(values.run)
-    evaluation = diagnoser.examine(
-        open_source(values.data, values.data_dir), **common_flags.given(values, *common_flags.GAPS)
+    evaluation = examine(
+        diagnoser, open_source(values.data, values.data_dir), **common_flags.given(values, *common_flags.GAPS)
     )
     scores = evaluation.scores
     if values.format == "json":

@@ -13,6 +13,7 @@ def define(values: flags.FlagValues) -> None:
     common_flags.define_format(values, "json")
     common_flags.define_bearing(values)
     flags.DEFINE_string("plot", None, "A PNG, SVG or PDF file for the marked envelope spectrum.", values)
+    flags.DEFINE_bool("overwrite", False, "Replace an earlier plot.", values)
 
 
 def run(values: flags.FlagValues, files: list[str]) -> int:

@@ -69,8 +69,8 @@ def print_scores(scores: dict[str, Any], split: dict[str, Any], *, simulated: bo
         f"on {scores['windows']} held-out windows; "
         f"{percent(scores['recording_accuracy'])} of their {counted(scores['recordings'], 'recording')}."
     )
-    if doubt := scores.get("accuracy_range"):
-        print(f"95% range: {span(doubt)}, from {counted(doubt['trials'], doubt['trial'])}.")
+    doubt = scores["accuracy_range"]
+    print(f"95% range: {span(doubt)}, from {counted(doubt['trials'], doubt['trial'])}.")
     if split.get("folds"):
         print(
             f"These scores are those of {split['folds']} folds. The model was then refitted on all the data."

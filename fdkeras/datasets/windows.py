@@ -96,9 +96,9 @@ class Windows:
     def live(self) -> "Windows":
         """Leaves out the windows in which a sensor gave nothing, which say nothing of their class."""
         ranges = np.array([np.ptp(self[at : at + 1].cut()[0], axis=0) for at in range(len(self))])
-        flat = np.empty(len(self), bool)
-        for owner in np.unique(self.owners):
-            flat[self.owners == owner] = flat_windows(ranges[self.owners == owner])
+        widest = np.zeros((len(self.segments), ranges.shape[1]))
+        np.maximum.at(widest, self.owners, ranges)
+        flat = flat_windows(ranges, widest[self.owners])
         return self if flat.all() else self[~flat]
 
     def classes(self, labels: Sequence[str]) -> np.ndarray:

@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fdkeras.datasets.dataset import Dataset, check_labelled
-from fdkeras.datasets.healthy import healthy_or_not
-from fdkeras.datasets.manifest import Manifest
 from fdkeras.datasets.sources import PathLike, Source, open_source, open_source_or_files
 from fdkeras.datasets.windows import Segment, Windows
+from fdkeras.diagnosis.evaluation import examine
 from fdkeras.diagnosis.run import Run
 from fdkeras.diagnosis.run_folder import save_run
-from fdkeras.diagnosis.scores import Answers, Evaluation
+from fdkeras.diagnosis.scores import Answers
 from fdkeras.diagnosis.verdict import Evidence, Prediction
-from fdkeras.errors import BadSignalError, FdkerasError, check_positive, for_all
+from fdkeras.errors import BadSignalError, FdkerasError, check_positive
 from fdkeras.models import marks
 from fdkeras.recordings.channels import ChannelChoice
 from fdkeras.recordings.checks import flat_windows, short_error
@@ -35,11 +32,6 @@ from fdkeras.training.inference import Runner
 
 _log = logging.getLogger(__name__)
 _WINDOWS_AT_ONCE, _MOST_EMBEDDED = 512, 120
-_NEW_RECORDINGS = {
-    "name": "new recordings",
-    "caveat": "Training never had these samples, but this doesn't prove that they come from other bearings "
-    "or machines.",
-}
 
 
 class Diagnoser:
@@ -134,51 +126,7 @@ class Diagnoser:
     ) -> dict[str, Any]:
         """Scores labelled recordings, leaving out whatever training fitted or watched."""
         manifest = open_source(data, data_dir)
-        return self.examine(manifest, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel).scores
-
-    def examine(self, manifest: Manifest, **gaps: Any) -> Evaluation:
-        """What `evaluate` does, with the answers that its scores rest on."""
-        check_labelled(manifest)
-        if marks.has(self.model, marks.ANOMALY):
-            manifest = healthy_or_not(manifest, self.run.data["healthy_labels"])
-        if unknown := sorted({str(entry.label) for entry in manifest.entries} - set(self.labels)):
-            raise FdkerasError(
-                f"{manifest.name} has labels that this run doesn't know: {', '.join(unknown)}. "
-                f"Rename or remove them. The run knows: {', '.join(self.labels)}."
-            )
-        rates_hz = dict(for_all(manifest.entries, partial(self.read, **gaps)))
-        recordings = list(rates_hz)
-
-        def dataset_of(scored: list[Recording]) -> Dataset:
-            return Dataset(
-                manifest=manifest, recordings=scored, original_rates_hz=[rates_hz[each] for each in scored]
-            )
-
-        segments = [part for part in self.run.unseen_parts(recordings) if part.length >= self.run.window]
-        known = {row["sha256"] for row in self.run.data["recordings"]}
-        if self.run.split["folds"] and {recording.digest for recording in recordings} == known:
-            _log.warning("The run was fitted on all of these recordings, so its folds' scores stand in.")
-            left_out = [recording.name for recording in recordings]
-            facts = {"split": self.run.split, "left_out": left_out, "simulated": self.run.simulated}
-            return Evaluation(self.run.scores | facts, dataset_of(recordings), None)
-        if not segments:
-            raise FdkerasError(
-                f"Training used all of {manifest.name}, so a score would mislead. Pass other data."
-            )
-        whole = {
-            segment.recording for segment in segments if segment.length == len(segment.recording.samples)
-        }
-        if left_out := [recording.name for recording in recordings if recording not in whole]:
-            _log.warning("Left out what training used: all or part of %d recordings.", len(left_out))
-        split = self.run.split if any(s.recording.digest in known for s in segments) else _NEW_RECORDINGS
-        answers = self.answer(Windows.tile(segments, self.run.window).live())
-        facts = {
-            "split": {"name": split["name"], "caveat": split["caveat"]},
-            "left_out": left_out,
-            "simulated": self.run.simulated or manifest.simulated,
-        }
-        scored = list(dict.fromkeys(segment.recording for segment in segments))
-        return Evaluation(answers.scores() | facts, dataset_of(scored), answers)
+        return examine(self, manifest, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel).scores
 
     def score(self, segments: list[Segment]) -> dict[str, Any]:
         """Scores segments that are at the run's rate, whether or not training had them."""
@@ -241,11 +189,12 @@ class Diagnoser:
         if not blocks:
             raise short_error(stream.name, run.window - 1, run.window, run.sample_rate_hz)
         readings = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        ranges = readings.pop("ranges")
         evidence = Evidence(
             labels=run.labels,
             window_s=run.window / run.sample_rate_hz,
             clipped=stream.clipped,
-            flat=flat_windows(readings.pop("ranges")),
+            flat=flat_windows(ranges, ranges.max(axis=0)),
             probabilities=special.softmax(readings.pop("logits"), axis=1),
             **readings,
         )

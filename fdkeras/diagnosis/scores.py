@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.splits import units
 from fdkeras.datasets.windows import Segment, Windows
 
@@ -57,15 +56,6 @@ class Answers:
             "labels": labels,
             "confusion": confusion.tolist(),
         }
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Scores, with their split, and what they rest on. With no `answers`, they are those of training."""
-
-    scores: dict[str, Any]
-    dataset: Dataset
-    answers: Answers | None
 
 
 def accuracy_range(windows: Windows, accuracy: float) -> dict[str, Any]:

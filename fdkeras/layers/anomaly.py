@@ -39,7 +39,11 @@ class AnomalyScore(Float32Layer):
         self.units = self.add_weight((3,), "ones", trainable=False, name="units")
 
     def call(self, parts: list[Tensor]) -> Tensor:
-        return ops.min(ops.max(self.departures(parts, self.states) / self.units, axis=2), axis=1)
+        return self.score(self.departures(parts, self.states), self.units)
+
+    @staticmethod
+    def score(departures: Tensor, units: Tensor) -> Tensor:
+        return ops.min(ops.max(departures / units, axis=2), axis=1)
 
     @staticmethod
     def departures(parts: list[Tensor], states: list[Tensor]) -> Tensor:

@@ -54,7 +54,7 @@ def is_clipped(series: np.ndarray) -> bool:
     return False
 
 
-def flat_windows(ranges: np.ndarray) -> np.ndarray:
+def flat_windows(ranges: np.ndarray, widest: np.ndarray) -> np.ndarray:
     """Marks the windows in which a sensor gave nothing, from their ranges, of (windows, channels)."""
-    # Resampling leaves rounding noise on a flat stretch, so flat is relative to the liveliest window.
-    return (ranges <= 1e-5 * ranges.max(axis=0)).any(axis=1)
+    # Resampling leaves rounding noise on a flat stretch, so flat is relative to the recording's `widest`.
+    return (ranges <= 1e-5 * widest).any(axis=1)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.sources import PathLike, Source, open_source
-from fdkeras.diagnosis.scores import Answers, Evaluation
+from fdkeras.diagnosis.evaluation import Evaluation, examine
+from fdkeras.diagnosis.scores import Answers
 from fdkeras.report import breakdown, model_charts, signal_charts
 from fdkeras.report.charts import Chart, colour
 from fdkeras.report.data_warnings import data_warnings
@@ -30,7 +31,7 @@ def of_evaluation(
 ) -> dict[str, Any]:
     """Takes the keywords of `Diagnoser.evaluate` and returns its scores, and writes their page to `out`."""
     check_page_destination(out, overwrite=overwrite)
-    evaluation = diagnoser.examine(open_source(data, data_dir), **gaps)
+    evaluation = examine(diagnoser, open_source(data, data_dir), **gaps)
     write_page(out, evaluation_page(diagnoser, evaluation), overwrite=overwrite)
     return evaluation.scores
 

@@ -1,7 +1,6 @@
 """Names a sweep's data, so that each worker can load it and tell that it is the same."""
 
 import functools
-import hashlib
 import logging
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -9,6 +8,7 @@ from typing import Any, Self
 from fdkeras.datasets.dataset import Dataset, load_dataset
 from fdkeras.datasets.sources import open_source
 from fdkeras.errors import FdkerasError
+from fdkeras.folders import digest_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,4 +58,4 @@ def _digest(dataset: Dataset) -> str:
         )
         for r in dataset.recordings
     ]
-    return hashlib.sha256(repr([dataset.sample_rate_hz, dataset.lowest_rate_hz, facts]).encode()).hexdigest()
+    return digest_of([dataset.sample_rate_hz, dataset.lowest_rate_hz, facts])

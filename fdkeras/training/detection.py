@@ -47,7 +47,9 @@ def fit_detector(
 
     held_out = np.zeros((len(windows), 2))
     for fitted, held in folds or []:
-        held_out[held] = special.softmax(Alarm()(_scores(departures(held, fitted), units(fitted))), axis=1)
+        held_out[held] = special.softmax(
+            Alarm()(AnomalyScore.score(departures(held, fitted), units(fitted))), axis=1
+        )
     everything = np.arange(len(windows))
     layer.set_weights([*healthy_states(everything), units(everything)])
     return Fit({}, cached - started, time.perf_counter() - cached, held_out if folds else None)
@@ -59,10 +61,6 @@ def _units(departures: np.ndarray, false_alarm_rate: float, recordings: int) -> 
     A few recordings show little of how the next will differ, so the margin grows as their number falls.
     """
     usual = np.maximum(np.sqrt(np.mean(departures.min(axis=1) ** 2, axis=0)), _LEAST_USUAL)
-    seen = np.quantile(_scores(departures, usual), 1 - false_alarm_rate)
+    seen = np.quantile(AnomalyScore.score(departures, usual), 1 - false_alarm_rate)
     margin = np.exp(stats.norm.isf(false_alarm_rate) * _SPREAD_BETWEEN_RECORDINGS / np.sqrt(recordings))
     return usual * max(seen, 1) * margin
-
-
-def _scores(departures: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return (departures / units).max(axis=2).min(axis=1)
