@@ -9,8 +9,8 @@ from fdkeras.errors import FdkerasError
 
 if TYPE_CHECKING:
     from fdkeras import export, layers, models, report
-    from fdkeras.api import load, train
-    from fdkeras.diagnosis.diagnoser import Diagnoser
+    from fdkeras.api import train
+    from fdkeras.diagnosis.diagnoser import Diagnoser, load
     from fdkeras.estimator import FaultClassifier
     from fdkeras.inspection import inspect
     from fdkeras.sweeps.comparison import compare
@@ -32,7 +32,7 @@ __all__ = [
 
 _HOMES = {
     "train": "api",
-    "load": "api",
+    "load": "diagnosis.diagnoser",
     "Diagnoser": "diagnosis.diagnoser",
     "FaultClassifier": "estimator",
     "inspect": "inspection",

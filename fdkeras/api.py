@@ -1,4 +1,4 @@
-"""`train` and `load`: the one path from files to a run folder, put together."""
+"""`train`: the one path from files to a run folder, put together."""
 
 import logging
 from dataclasses import replace
@@ -15,7 +15,7 @@ from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.splits import Split, check_all_held_out, split_recordings
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis import lineage, run_folder
-from fdkeras.diagnosis.diagnoser import Diagnoser
+from fdkeras.diagnosis.diagnoser import Diagnoser, load
 from fdkeras.diagnosis.run import Run, describe_data, library_versions
 from fdkeras.diagnosis.scores import Answers
 from fdkeras.errors import FdkerasError, for_all
@@ -114,11 +114,6 @@ def train(
         diagnoser.save(out, overwrite=overwrite)
         remove_checkpoints(out)
     return diagnoser
-
-
-def load(run: PathLike) -> Diagnoser:
-    """Opens a run folder. It needs no network, and executes no code from the folder."""
-    return Diagnoser(*run_folder.open_run(Path(run).expanduser()))
 
 
 def choose_window(plan: Plan, dataset: Dataset, chosen: int | None = None) -> int:

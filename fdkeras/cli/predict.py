@@ -39,7 +39,6 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
         raise flags.Error("--bearing and --fault_orders only mark the page's spectra. Add --report=FILE.html")
     console.import_tensorflow_quietly()
     from fdkeras.datasets.sources import open_source_or_files
-    from fdkeras.report.predictions_page import PredictionsPage
 
     diagnoser = fdkeras.load(values.run)
     manifest = open_source_or_files(files or values.data, values.data_dir)
@@ -47,6 +46,8 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
     check_positive(sample_rate_hz=values.sample_rate_hz, rpm=values.rpm)
     predictions, page = _predictions(diagnoser, manifest, values, gaps), None
     if values.report is not None:
+        from fdkeras.report.predictions_page import PredictionsPage
+
         page = PredictionsPage(manifest, values.report, overwrite=values.overwrite, **bearing, **gaps)
         predictions = page.watch(predictions)
     refused: list[str] = []

@@ -17,7 +17,7 @@ from fdkeras.datasets.sources import PathLike, Source, open_source, open_source_
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.evaluation import examine
 from fdkeras.diagnosis.run import Run
-from fdkeras.diagnosis.run_folder import save_run
+from fdkeras.diagnosis.run_folder import open_run, save_run
 from fdkeras.diagnosis.scores import Answers
 from fdkeras.diagnosis.verdict import Evidence, Prediction
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
@@ -209,3 +209,8 @@ class Diagnoser:
     def _refusal(self, entry: Entry, error: FdkerasError) -> Prediction:
         reason = str(error).removeprefix(f"{entry.path}: ")
         return Prediction(path=entry.path, status="bad_signal", reason=reason, simulated=self.run.simulated)
+
+
+def load(run: PathLike) -> Diagnoser:
+    """Opens a run folder. It needs no network, and executes no code from the folder."""
+    return Diagnoser(*open_run(Path(run).expanduser()))

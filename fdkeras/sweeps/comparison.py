@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fdkeras.api import choose_window, choose_yamnet, load
+from fdkeras.api import choose_window, choose_yamnet
 from fdkeras.datasets.sources import PathLike
 from fdkeras.datasets.splits import describe_split
 from fdkeras.datasets.windows import Windows
+from fdkeras.diagnosis.diagnoser import load
 from fdkeras.errors import FdkerasError, check_choice, check_positive
 from fdkeras.folders import check_can_add_to
 from fdkeras.models.presets import PRESETS

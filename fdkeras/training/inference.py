@@ -42,7 +42,7 @@ class Runner:
         return ((part.cut(), part.rpm()) for part in parts)
 
     def on_array(self, windows: np.ndarray, rpm: float | None) -> Any:
-        parts = np.split(windows, range(self._batch_size, len(windows), self._batch_size))
+        parts = np.array_split(windows, -(-len(windows) // min(2 * self._batch_size, 64)))
         return self.over((part, np.full(len(part), rpm, np.float32)) for part in parts)
 
     def over(self, batches: Iterable[Batch]) -> Any:
