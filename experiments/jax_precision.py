@@ -75,7 +75,8 @@ def experiment() -> bool:
     )
     note = f"{common.data_note(data)} {jax_stacks.trained_by(drifts)}".strip()
     errors = pd.DataFrame({run["model"]: run["errors"] for run in drifts}).T.rename_axis("model")
-    errors.to_csv(folder / "liteformer_jax_drift.csv", float_format="%.2g")
+    facts = {"device": [run["device"] for run in drifts], "simulated": bool(common.data_note(data))}
+    errors.assign(**facts).to_csv(folder / "liteformer_jax_drift.csv", float_format="%.2g", na_rep="nan")
     common.print_table("Relative error against float32", errors.map("{:.2g}".format), note)
 
     runs = []
