@@ -27,7 +27,7 @@ CHANGES = {
     "record_noise": "noise is added to each record, by its power, before windows are cut",
     "random_split": "a record's overlapping windows go to the two sides at random",
     "unscaled": "windows are not standardised",
-    "batch_norm": "a batch norm follows the patches, in place of the layer norm",
+    "layer_norm": "a layer norm follows the patches, in place of the batch norm",
     "no_norm": "no norm follows the patches",
 }
 
@@ -46,7 +46,7 @@ class Variant(jax_stacks.Stack):
         _, scaling, _, patch_norm, *_ = model.layers
         swaps = {
             "unscaled": (scaling, keras.layers.Identity),
-            "batch_norm": (patch_norm, fdkeras.layers.BatchNorm),
+            "layer_norm": (patch_norm, fdkeras.layers.LayerNorm),
             "no_norm": (patch_norm, keras.layers.Identity),
         }
         new = {old.name: kind() for change, (old, kind) in swaps.items() if change in self.changes}
@@ -100,7 +100,7 @@ def _parse(item: str) -> tuple[str, float]:
     variant, _, snr_db = item.partition("@")
     for change in (changes := variant.split("+")):
         check_choice("change", change, CHANGES)
-    for pair in ({"fresh_noise", "record_noise"}, {"batch_norm", "no_norm"}):
+    for pair in ({"fresh_noise", "record_noise"}, {"layer_norm", "no_norm"}):
         if pair <= set(changes):
             raise FdkerasError(f"{' and '.join(sorted(pair))} exclude each other. Leave one out of {item}.")
     try:
@@ -149,7 +149,7 @@ if __name__ == "__main__":
     jax_stacks.define_flags()
     flags.DEFINE_list(
         "variants",
-        [*CHANGES, "random_split+record_noise", "batch_norm+unscaled"],
+        [*CHANGES, "random_split+record_noise"],
         "Each is changes joined by +, with @SNR for another than -6 dB. "
         + "; ".join(f"{name}: {meaning}" for name, meaning in CHANGES.items()),
     )

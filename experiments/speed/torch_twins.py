@@ -32,15 +32,15 @@ class LiteFormer(nn.Module):
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.proj = nn.Conv1d(1, 64, 8, 8, bias=False)
-        self.first_norm = nn.LayerNorm(64)
+        self.first_norm = nn.BatchNorm1d(64)
         self.blocks = nn.Sequential(*(Block() for _ in range(7)))
         self.last_norm = nn.LayerNorm(64)
         self.pool = nn.Linear(64, 1)
         self.head = nn.Linear(64, classes)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        x = self.first_norm(self.proj(_standardized(x)).transpose(1, 2))
-        x = self.last_norm(self.blocks(x.transpose(1, 2)).transpose(1, 2))
+        x = self.first_norm(self.proj(_standardized(x)))
+        x = self.last_norm(self.blocks(x).transpose(1, 2))
         return self.head((self.pool(x).softmax(1).transpose(1, 2) @ x).squeeze(1))
 
 
@@ -99,12 +99,12 @@ def _wdcnn(model: Any) -> Wdcnn:
 
 
 def _liteformer(model: Any) -> LiteFormer:
-    first_norm, last_norm = (layer for layer in model.layers if type(layer).__name__ == "LayerNorm")
+    first_norm, last_norm = (layer for layer in model.layers if type(layer).__name__.endswith("Norm"))
     (pool,) = (layer for layer in model.layers if type(layer).__name__ == "SequencePooling")
     head = model.get_layer("logits")
     state = {"proj.weight": model.get_layer("patches").kernel.numpy().T}
+    batch_norms = {"first_norm": first_norm}
     pairs = {
-        "first_norm": (first_norm.scale, first_norm.offset),
         "last_norm": (last_norm.scale, last_norm.offset),
         "pool": (pool.kernel, pool.bias),
         "head": (head.kernel, head.bias),
@@ -113,12 +113,13 @@ def _liteformer(model: Any) -> LiteFormer:
         block, name = model.get_layer(f"block_{at + 1}"), f"blocks.{at}"
         ffn = block.feed_forward
         state[f"{name}.dconv.weight"] = block.mixer.kernel.numpy().T[:, None]
-        state[f"{name}.batch_norm.running_mean"] = block.norm.mean.numpy()
-        state[f"{name}.batch_norm.running_var"] = block.norm.variance.numpy()
-        pairs[f"{name}.batch_norm"] = block.norm.scale, block.norm.offset
+        batch_norms[f"{name}.batch_norm"] = block.norm
         pairs[f"{name}.layer_norm"] = ffn.norm.scale, ffn.norm.offset
         pairs[f"{name}.fc1"] = ffn.up_kernel, ffn.up_bias
         pairs[f"{name}.fc2"] = ffn.down_kernel, ffn.down_bias
+    for name, norm in batch_norms.items():
+        state |= {f"{name}.running_mean": norm.mean.numpy(), f"{name}.running_var": norm.variance.numpy()}
+        pairs[name] = norm.scale, norm.offset
     for name, (weight, bias) in pairs.items():
         state |= {f"{name}.weight": weight.numpy().T, f"{name}.bias": bias.numpy()}
     twin = LiteFormer(head.units)

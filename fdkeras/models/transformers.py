@@ -29,8 +29,8 @@ def skeleton(
     """
     x = layers.Standardize()(signal)
     x = layers.TimeConv(WIDTH, patch, stride=stride, pad=False, name="patches")(x)
-    if patch_norm:
-        x = layers.LayerNorm()(x)
+    if patch_norm:  # A layer norm would count the same, but it erases each patch's amplitude.
+        x = layers.BatchNorm()(x)
     if positions:
         x = layers.LearnedPositions()(x)
     for number in range(1, depth + 1):

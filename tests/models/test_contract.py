@@ -62,3 +62,11 @@ def test_learns_in_mixed_precision_and_reloads_with_another_window_and_two_chann
 )
 def test_table_one_depth(name, parameters):
     assert cost.trainable_parameters(build(name, num_classes=10, depth=5)) == parameters
+
+
+def test_a_token_keeps_its_patchs_amplitude():
+    model = build("liteformer", num_classes=2, window=64, depth=1)
+    patch = np.array([1, -1] * 4, "f4")
+    window = np.outer([1, 3] * 4, patch).reshape(1, 64, 1).astype("f4")
+    tokens = np.asarray(keras.Model(model.input, model.get_layer("block_1").input)(window))[0]
+    np.testing.assert_allclose(tokens[1], 3 * tokens[0], rtol=1e-4)
