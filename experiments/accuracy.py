@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from absl import flags
 
+import fdkeras
 from experiments import common
 from experiments.attempts import Attempt
 from experiments.common import FLAGS
@@ -24,7 +25,7 @@ _ABLATIONS = {
 def define_flags() -> None:
     common.define_sweep_flags()
     common.define_rig_flags()
-    flags.DEFINE_list("methods", ["fusion", "yamnet", "liteformer", *PEERS], "Our models, and peers.")
+    flags.DEFINE_list("methods", ["fusion", "yamnet", "liteformer", *PEERS], "Each as NAME, or NAME=SEEDS.")
     flags.DEFINE_integer("seeds", 3, "Runs of each method.", lower_bound=1)
     flags.DEFINE_integer("ablation_seeds", 1, "Runs of fusion without each of its branches.", lower_bound=0)
 
@@ -32,16 +33,17 @@ def define_flags() -> None:
 def runs() -> list[tuple[dict[str, Any], Task]]:
     rigs = Rigs(FLAGS.cwru_dir, FLAGS.hit_dir)
     rows: list[tuple[str, str, dict[str, str], int]] = [
-        (name, name, {}, FLAGS.seeds) for name in FLAGS.methods
+        (name, name, {}, seed)
+        for name, seed in common.seeded(FLAGS.methods, [*fdkeras.models.PRESETS, *PEERS])
     ]
-    rows += [(name, "fusion", {"branches": kept}, FLAGS.ablation_seeds) for name, kept in _ABLATIONS.items()]
+    for name, kept in _ABLATIONS.items():
+        rows += [(name, "fusion", {"branches": kept}, seed) for seed in range(FLAGS.ablation_seeds)]
     return [
         (
             {"method": name, "name": task, "fold": fold, "seed": seed},
             Attempt(rigs=rigs, task=task, fold=fold, seed=seed, method=method, plan={"options": options}),
         )
-        for name, method, options, seeds in rows
-        for seed in range(seeds)
+        for name, method, options, seed in rows
         for task, folds in FOLDS.items()
         for fold in range(folds)
     ]

@@ -13,6 +13,7 @@ from fdkeras.datasets.splits import Split
 from fdkeras.datasets.windows import Segment
 from fdkeras.folders import digest_of
 from fdkeras.recordings.recording import Recording
+from fdkeras.sweeps.start_up import import_tensorflow_quietly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,7 @@ class Attempt:
         if self.method in PEERS:  # Told of the noise, as ours are not.
             answers = PEERS[self.method](dataset.recordings, test, self.seed, self.task == "cwru_noise")
             return truth | {"label": list(map(str, answers))}
+        import_tensorflow_quietly()
         found = diagnose(self._plan(), dataset, test)
         kept = ("label", "confidence", "status", "probabilities")
         return truth | {name: [getattr(each, name) for each in found] for name in kept}

@@ -1,7 +1,7 @@
 """The flags, the sweep and the tables that the papers' experiments share."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from absl import app, flags
 
 from fdkeras.cli import common_flags, console, output
 from fdkeras.datasets.healthy import HEALTHY_NAMES
-from fdkeras.errors import FdkerasError
+from fdkeras.errors import FdkerasError, check_choice
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.runner import Task, run_sweep
 
@@ -77,6 +77,17 @@ def pin(source: str) -> Data:
 def plan(model: str, *, changes: Mapping[str, Any] | None = None, **settings: Any) -> dict[str, Any]:
     changes = {**(changes or {}), **common_flags.given(FLAGS, "epochs")}
     return {"model": model, "precision": FLAGS.precision, "changes": changes} | settings
+
+
+def seeded(items: list[str], choices: Collection[str]) -> list[tuple[str, int]]:
+    """Each name with each of its seeds, from items of the form NAME, which has `--seeds`, or NAME=N."""
+    pairs = []
+    for name, _, seeds in (item.partition("=") for item in items):
+        check_choice("name", name, choices)
+        if seeds and not seeds.isdecimal():
+            raise FdkerasError(f"{name}={seeds} should end in a number of seeds.")
+        pairs += [(name, seed) for seed in range(int(seeds or FLAGS.seeds))]
+    return pairs
 
 
 def imbalance_shares(data: Data, group: int) -> dict[str, float]:

@@ -8,7 +8,6 @@ from absl import flags
 from experiments import common, liteformer_figures
 from experiments.common import FLAGS, SNRS_DB
 from fdkeras.cli.common_flags import given
-from fdkeras.errors import FdkerasError, check_choice
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.memory import PeakMemory
 from fdkeras.sweeps.runner import Task
@@ -39,6 +38,7 @@ def define_flags() -> None:
     define_protocol_flags()
     flags.DEFINE_list("models", list(PAPER), "The tables' rows. NAME=N gives one its own number of seeds.")
     flags.DEFINE_list("noise_models", _STRESSED, "Models to train with noise, each NAME or NAME=N.")
+    flags.DEFINE_multi_float("noise_snr_db", SNRS_DB, "A level to train them at. Repeat it for more.")
     flags.DEFINE_list("imbalance_models", _STRESSED, "Models to train on imbalanced classes, likewise.")
 
 
@@ -67,7 +67,7 @@ def runs(data: Data) -> list[tuple[dict[str, Any], Trial]]:
         *(
             run("noise", row, seed, snr, train_snr_db=snr)
             for row, seed in seeded(FLAGS.noise_models)
-            for snr in SNRS_DB
+            for snr in FLAGS.noise_snr_db
         ),
         *(
             run("imbalance", row, seed, group, train_shares=common.imbalance_shares(data, group))
@@ -87,14 +87,7 @@ def _memory_runs(data: Data) -> list[tuple[dict[str, Any], Task]]:
 
 
 def seeded(items: list[str]) -> list[tuple[str, int]]:
-    """Each row with each of its seeds, from items of the form NAME or NAME=N."""
-    pairs = []
-    for row, _, seeds in (item.partition("=") for item in items):
-        check_choice("row of the paper", row, PAPER)
-        if seeds and not seeds.isdecimal():
-            raise FdkerasError(f"{row}={seeds} should end in a number of seeds.")
-        pairs += [(row, seed) for seed in range(int(seeds or FLAGS.seeds))]
-    return pairs
+    return common.seeded(items, PAPER)
 
 
 def _model(row: str) -> tuple[str, dict[str, int]]:

@@ -1,5 +1,6 @@
 """A model's peak memory, as a task for the sweep runner."""
 
+import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import fdkeras
+from fdkeras.sweeps.start_up import import_tensorflow_quietly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +28,7 @@ class PeakMemory:
         return vars(self) | {"device": _device(), "fdkeras": fdkeras.__version__}
 
     def run(self, folder: Path) -> dict[str, Any]:
-        import gc
-
+        import_tensorflow_quietly()
         import keras
         import tensorflow as tf
 

@@ -12,6 +12,7 @@ from fdkeras.datasets import protocols
 from fdkeras.datasets.splits import Split, split_recordings
 from fdkeras.datasets.windows import Segment
 from fdkeras.sweeps.data import Data
+from fdkeras.sweeps.start_up import import_tensorflow_quietly
 
 if TYPE_CHECKING:
     from fdkeras.training.plan import Plan
@@ -79,6 +80,7 @@ class Trial:
             yield protocols.with_noise(split.test, window=window, snr_db=snr_db, rng=rng)
 
     def run(self, folder: Path) -> dict[str, Any]:
+        import_tensorflow_quietly()
         import keras
 
         from fdkeras.api import train_on_split
