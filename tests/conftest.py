@@ -13,6 +13,8 @@ from fdkeras.cli.main import main
 from tests import helpers
 
 os.environ.update(FDKERAS_OFFLINE="1", TF_CPP_MIN_LOG_LEVEL="3")
+if os.environ.get("PYTEST_XDIST_WORKER"):  # The other workers have the other cores.
+    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
 os.environ.pop("FDKERAS_YAMNET", None)
 
 
