@@ -2,6 +2,7 @@
 
 import importlib
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from types import ModuleType
 from typing import TypeVar
@@ -31,7 +32,7 @@ class ContentError(FdkerasError):
 
 
 class SeveralErrors(FdkerasError):
-    """All the recordings that can't be used, so that one try shows them all."""
+    """All the recordings that can't be used, so that one try shows them all. Each cause is told once."""
 
     def __init__(self, problems: list[str]) -> None:
         super().__init__(problems)
@@ -39,7 +40,11 @@ class SeveralErrors(FdkerasError):
 
     def __str__(self) -> str:
         heading = [f"{len(self.problems)} recordings can't be used:"] * (len(self.problems) > 1)
-        return "\n  ".join(heading + self.problems)
+        names_by_cause = defaultdict(list)
+        for name, colon, cause in (problem.partition(": ") for problem in self.problems):
+            names_by_cause[colon + cause].append(name)
+        lines = [", ".join(names) + cause for cause, names in names_by_cause.items()]
+        return "\n  ".join(heading + lines)
 
 
 def try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[list[Result], list[str]]:

@@ -34,7 +34,7 @@ def choose_channels(
         return {name: name for name in signals}
     wanted = f" The run was trained on {', '.join(trained_on)}." if trained_on else ""
     raise FdkerasError(
-        f"{source} has these channels: {_listing(contents, signals)}.{wanted} "
+        f"{source}: it has these channels: {_listing(contents, signals)}.{wanted} "
         f"Choose by name or number, as in --channel={shlex.quote(signals[0])}"
         + ("." if trained_on else ", or take every one with --channel=all.")
     )

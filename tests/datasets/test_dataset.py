@@ -3,7 +3,9 @@ import pytest
 
 from fdkeras import FdkerasError
 from fdkeras.datasets.dataset import load_dataset
+from fdkeras.datasets.manifest import Manifest
 from fdkeras.datasets.sources import open_source
+from fdkeras.recordings.reading import Entry
 from tests.helpers import RATE, tone, write_tones, write_wav
 
 
@@ -60,3 +62,13 @@ def test_labels_that_differ_only_in_case_are_refused(tmp_path):
     (tmp_path / "m.csv").write_text("path,label\na.wav,Normal\nb.wav,normal\n")
     with pytest.raises(FdkerasError, match="Normal and normal differ only in letter case"):
         load(tmp_path / "m.csv")
+
+
+def test_a_cause_that_files_share_is_told_once(tmp_path):
+    for name in "ab":
+        np.save(tmp_path / f"{name}.npy", tone("low"))
+    entries = [Entry(path=str(tmp_path / f"{name}.npy"), label="x") for name in "abc"]
+    with pytest.raises(
+        FdkerasError, match=r"3 recordings.*\n.*a\.npy, .*b\.npy: .*rate.*\n.*c\.npy: there is no"
+    ):
+        load_dataset(Manifest(name="m", entries=entries))
