@@ -20,6 +20,7 @@ class Contest:
     Attributes:
         calls: How often a side runs in its turn, after one untimed call. The median counts. With 0,
             it runs once and cold.
+        units: How many times a call does the work.
         peers_once: The peers take only the first turn, because they need minutes for it.
     """
 
@@ -27,6 +28,7 @@ class Contest:
     ours: Mapping[str, Side]
     peers: Mapping[str, Side] = field(default_factory=dict)
     calls: int = 5
+    units: int = 1
     peers_once: bool = False
 
     def rows(self, rounds: int) -> list[dict[str, Any]]:
@@ -39,7 +41,7 @@ class Contest:
                     seconds[name].append(seconds[name][0])
                     continue
                 turn = [_timed(side) for _ in range(1 + self.calls)]
-                seconds[name].append(statistics.median(each for each, _ in turn[1:] or turn))
+                seconds[name].append(statistics.median(each for each, _ in turn[1:] or turn) / self.units)
                 said[name] += [result for _, result in turn[-1:] if isinstance(result, str)]
 
         def described(name: str) -> str:

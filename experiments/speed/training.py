@@ -17,6 +17,8 @@ from experiments.speed.contest import Contest, Side, python
 from experiments.speed.torch_twins import take_step, twin_of
 from fdkeras.training.precision import choose_policy
 
+_STEPS = {"liteformer": 5, "wdcnn": 25}  # In one call.
+
 
 def liteformer_step(cwru_dir: str, scratch: Path) -> Iterator[Contest]:
     """Without native bfloat16 both sides would only emulate it, so that contest is left out."""
@@ -26,6 +28,8 @@ def liteformer_step(cwru_dir: str, scratch: Path) -> Iterator[Contest]:
         work="LiteFormer training step",
         ours={"float32": _our_step(model, "float32"), "its dense products alone": _dense_products()},
         peers=eager | {"PyTorch compiled, float32": _torch_step(model, compiled=True)},
+        calls=1,
+        units=_STEPS["liteformer"],
     )
     if choose_policy("auto") == "mixed_bfloat16":
         yield Contest(
@@ -36,6 +40,8 @@ def liteformer_step(cwru_dir: str, scratch: Path) -> Iterator[Contest]:
                 "PyTorch eager, autocast": _torch_step(model, autocast=True),
                 "PyTorch compiled, autocast": _torch_step(model, autocast=True, compiled=True),
             },
+            calls=1,
+            units=_STEPS["liteformer"],
         )
 
 
@@ -45,7 +51,7 @@ def wdcnn_step(cwru_dir: str, scratch: Path) -> Iterator[Contest]:
         work="WDCNN training step",
         ours={"float32": _our_step(model, "float32")},
         peers={"PyTorch eager": _torch_step(model)},
-        calls=50,
+        units=_STEPS["wdcnn"],
     )
 
 
@@ -82,13 +88,14 @@ def _stirred(name: str) -> Any:
 def _our_step(start: Any, policy: str) -> Side:
     model = fdkeras.models.build(start.name, num_classes=step_times.CLASSES, dtype=policy)
     model.set_weights(start.get_weights())
-    return step_times.training_step(model, policy)
+    return step_times.training_steps(model, policy, _STEPS[model.name])
 
 
 def _torch_step(start: Any, *, autocast: bool = False, compiled: bool = False) -> Side:
     twin = twin_of(start).train()
     optimizer, batch = torch.optim.Adam(twin.parameters(), 1e-3), map(torch.tensor, step_times.batch())
-    return partial(take_step, torch.compile(twin) if compiled else twin, optimizer, *batch, autocast=autocast)
+    step = partial(take_step, torch.compile(twin) if compiled else twin, optimizer, *batch, autocast=autocast)
+    return lambda: [step() for _ in range(_STEPS[start.name])]
 
 
 def _dense_products() -> Side:
@@ -104,4 +111,4 @@ def _dense_products() -> Side:
                 x = x @ kernel
         return tape.gradient(x, [rows, *kernels], x)
 
-    return step
+    return lambda: [step() for _ in range(_STEPS["liteformer"])]

@@ -26,6 +26,7 @@ from fdkeras.training.recipes import Recipe
 _MOST_CACHED_WINDOWS = 2000
 _MOST_CACHED_BYTES = 200_000_000
 _MOST_MONITORED_WINDOWS = 128
+_MOST_STEPS_AT_ONCE = 25
 
 _log = logging.getLogger(__name__)
 
@@ -106,6 +107,8 @@ def compile_for_training(model: keras.Model, recipe: Recipe, *, steps_per_epoch:
         optimizer=make_optimizer(recipe, steps_per_epoch, policy),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=recipe.label_smoothing),
         metrics=[keras.metrics.CategoricalAccuracy("accuracy")],
+        # Between calls from Python the threads fall asleep. It must divide an epoch, or Keras would run on.
+        steps_per_execution=max(n for n in range(1, _MOST_STEPS_AT_ONCE + 1) if steps_per_epoch % n == 0),
     )
 
 

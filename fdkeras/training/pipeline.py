@@ -59,4 +59,7 @@ def _gather(examples: Examples, positions: tf.data.Dataset) -> tf.data.Dataset:
             tf.ensure_shape(part, (at.shape[0], *shape)) for part, shape in zip(parts, shapes, strict=True)
         )
 
-    return positions.map(tf.autograph.experimental.do_not_convert(batch))
+    # There is nothing to tune, and an iterator's end can wait out the tuner's sleep of up to a minute.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return positions.map(tf.autograph.experimental.do_not_convert(batch)).with_options(options)
