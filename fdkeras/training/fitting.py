@@ -9,6 +9,7 @@ from typing import cast
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from fdkeras.datasets.splits import Split
 from fdkeras.datasets.windows import Windows
@@ -103,12 +104,14 @@ def fit(
 
 
 def compile_for_training(model: keras.Model, recipe: Recipe, *, steps_per_epoch: int, policy: str) -> None:
+    # Keras's loop over several steps fails under MirroredStrategy.
+    most = 1 if tf.distribute.has_strategy() else _MOST_STEPS_AT_ONCE
     model.compile(
         optimizer=make_optimizer(recipe, steps_per_epoch, policy),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=recipe.label_smoothing),
         metrics=[keras.metrics.CategoricalAccuracy("accuracy")],
         # Between calls from Python the threads fall asleep. It must divide an epoch, or Keras would run on.
-        steps_per_execution=max(n for n in range(1, _MOST_STEPS_AT_ONCE + 1) if steps_per_epoch % n == 0),
+        steps_per_execution=max(n for n in range(1, most + 1) if steps_per_epoch % n == 0),
     )
 
 
