@@ -50,15 +50,13 @@ def define_sweep_flags() -> None:
     flags.DEFINE_integer("workers", 1, "Local processes, which share the cores.", lower_bound=1)
 
 
-def start(
-    experiment: Callable[[], bool], load_backend: Callable[[], None] = console.import_tensorflow_quietly
-) -> None:
+def start(experiment: Callable[[], bool]) -> None:
     """Runs `experiment`, which returns whether all its runs finished, as a command."""
 
     def main(argv: list[str]) -> int:
         console.start_logging()
+        console.import_tensorflow_quietly()
         try:
-            load_backend()
             return 0 if experiment() else 1
         except FdkerasError as error:
             console.complain(str(error))

@@ -31,63 +31,52 @@ PAPER = {
     "liteformer": ("IV, V", "100.00 ± 0.00"),
 }
 _STRESSED = "liteformer,cct,conformer,wdcnn,mscnn,resnet18"
-_COLUMNS = ("part", "model", "seed", "level", "precision", "device")
 
 
 def define_flags() -> None:
-    define_protocol_flags()
+    common.define_flags("cwru")
     flags.DEFINE_list("models", list(PAPER), "The tables' rows. NAME=N gives one its own number of seeds.")
     flags.DEFINE_list("noise_models", _STRESSED, "Models to train with noise, each NAME or NAME=N.")
     flags.DEFINE_multi_float("noise_snr_db", SNRS_DB, "A level to train them at. Repeat it for more.")
     flags.DEFINE_list("imbalance_models", _STRESSED, "Models to train on imbalanced classes, likewise.")
-
-
-def define_protocol_flags() -> None:
-    common.define_flags("cwru")
     flags.DEFINE_integer("seeds", 10, "Runs of each model.", lower_bound=1)
     flags.DEFINE_integer("half_windows", 50, "Windows from each half of a recording.", lower_bound=1)
     flags.DEFINE_integer("batch_size", None, "The paper has 32, and 128 for gearboxes.", lower_bound=1)
 
 
-def trial(data: Data, row: str, seed: int, **how: Any) -> Trial:
-    """One of the paper's rows, on its split and with its recipe."""
-    model, options = _model(row)
-    plan = common.plan(model, recipe="paper", seed=seed, options=options, changes=given(FLAGS, "batch_size"))
-    return Trial(data=data, plan=plan, split="halves", half_windows=FLAGS.half_windows, **how)
-
-
-def runs(data: Data) -> list[tuple[dict[str, Any], Trial]]:
+def runs(data: Data) -> list[tuple[dict[str, Any], Task]]:
     def run(
         part: str, row: str, seed: int, level: float | None = None, **how: Any
-    ) -> tuple[dict[str, Any], Trial]:
-        return {"part": part, "model": row, "seed": seed, "level": level}, trial(data, row, seed, **how)
+    ) -> tuple[dict[str, Any], Task]:
+        model, options = _model(row)
+        plan = common.plan(
+            model, recipe="paper", seed=seed, options=options, changes=given(FLAGS, "batch_size")
+        )
+        trial = Trial(data=data, plan=plan, split="halves", half_windows=FLAGS.half_windows, **how)
+        return {"part": part, "model": row, "seed": seed, "level": level}, trial
 
+    dataset = data.load()
+    shape: dict[str, Any] = {"classes": len(dataset.labels), "channels": len(dataset.channels)}
     return [
-        *(run("clean", row, seed, test_snrs_db=SNRS_DB) for row, seed in seeded(FLAGS.models)),
+        *(run("clean", row, seed, test_snrs_db=SNRS_DB) for row, seed in common.seeded(FLAGS.models, PAPER)),
         *(
             run("noise", row, seed, snr, train_snr_db=snr)
-            for row, seed in seeded(FLAGS.noise_models)
+            for row, seed in common.seeded(FLAGS.noise_models, PAPER)
             for snr in FLAGS.noise_snr_db
         ),
         *(
             run("imbalance", row, seed, group, train_shares=common.imbalance_shares(data, group))
-            for row, seed in seeded(FLAGS.imbalance_models)
+            for row, seed in common.seeded(FLAGS.imbalance_models, PAPER)
             for group in (2, 3)
         ),
+        *(
+            (
+                {"part": "memory", "model": row},
+                PeakMemory(model=_model(row)[0], options=_model(row)[1], **shape),
+            )
+            for row in dict(common.seeded(FLAGS.models, PAPER))
+        ),
     ]
-
-
-def _memory_runs(data: Data) -> list[tuple[dict[str, Any], Task]]:
-    dataset = data.load()
-    shape: dict[str, Any] = {"classes": len(dataset.labels), "channels": len(dataset.channels)}
-    return [
-        ({"part": "memory", "model": row}, PeakMemory(model=_model(row)[0], options=_model(row)[1], **shape))
-        for row in dict(seeded(FLAGS.models))
-    ]
-
-
-def seeded(items: list[str]) -> list[tuple[str, int]]:
-    return common.seeded(items, PAPER)
 
 
 def _model(row: str) -> tuple[str, dict[str, int]]:
@@ -97,22 +86,10 @@ def _model(row: str) -> tuple[str, dict[str, int]]:
 
 def experiment() -> bool:
     data = common.pin(FLAGS.data)
-    finished, complete = common.sweep([*runs(data), *_memory_runs(data)])
-    report(finished, data, "liteformer")
-    if first := next(
-        (run for run in finished if (run["part"], run["model"]) == ("clean", "liteformer")), None
-    ):
-        liteformer_figures.inside(
-            first["folder"], first["task"], common.results_folder(), common.data_note(data)
-        )
-    return complete
-
-
-def report(finished: list[dict[str, Any]], data: Data, name: str, trained_by: str = "") -> None:
-    """Prints the tables, and writes the runs and Figs. 7 and 8 to files that start with `name`."""
-    note, folder = f"{common.data_note(data)} {trained_by}".strip(), common.results_folder()
-    scores = _scores(finished).assign(simulated=bool(common.data_note(data)))
-    scores.to_csv(folder / f"{name}_runs.csv", index=False, float_format="%.5g")
+    finished, complete = common.sweep(runs(data))
+    note, folder = common.data_note(data), common.results_folder()
+    scores = _scores(finished).assign(simulated=bool(note))
+    scores.to_csv(folder / "liteformer_runs.csv", index=False, float_format="%.5g")
     common.print_table(f"Tables I, IV and V on {data.source}", _main_table(finished, scores), note)
     for title, part in [
         ("Fig. 7, trained clean: accuracy by the test's SNR in dB", "noise in test"),
@@ -128,18 +105,22 @@ def report(finished: list[dict[str, Any]], data: Data, name: str, trained_by: st
                 .rename(columns="{:g}".format)
             )
             common.print_table(title, table.assign(seeds=chosen.groupby("model").seed.nunique()), note)
-    liteformer_figures.stress(scores, folder / f"{name}_noise_and_imbalance.png", note)
+    liteformer_figures.stress(scores, folder / "liteformer_noise_and_imbalance.png", note)
+    if first := next(
+        (run for run in finished if (run["part"], run["model"]) == ("clean", "liteformer")), None
+    ):
+        liteformer_figures.inside(first["folder"], first["task"], folder, note)
+    return complete
 
 
 def _scores(finished: list[dict[str, Any]]) -> pd.DataFrame:
     rows = []
-    columns = [name for name in _COLUMNS if any(name in run for run in finished)]
     for run in (run for run in finished if run["part"] != "memory"):
-        row = {name: run[name] for name in columns}
+        row = {name: run[name] for name in ("part", "model", "seed", "level", "precision")}
         rows.append(row | {"accuracy": run["test"]["accuracy"]})
         for snr, accuracy in zip(run["task"].test_snrs_db, run["noisy_test_accuracy"], strict=True):
             rows.append(row | {"part": "noise in test", "level": snr, "accuracy": accuracy})
-    return pd.DataFrame(rows, columns=[*columns, "accuracy"])
+    return pd.DataFrame(rows, columns=["part", "model", "seed", "level", "precision", "accuracy"])
 
 
 def _main_table(finished: list[dict[str, Any]], scores: pd.DataFrame) -> pd.DataFrame:
@@ -147,7 +128,7 @@ def _main_table(finished: list[dict[str, Any]], scores: pd.DataFrame) -> pd.Data
     rows = {}
     for row, run in {run["model"]: run for run in finished if run["part"] == "clean"}.items():
         accuracy = scores[(scores.part == "clean") & (scores.model == row)].accuracy
-        peaks = {side: memory.get(row, {}).get(f"{side}_mb") for side in ("training", "test") if memory}
+        peaks = {side: memory.get(row, {}).get(f"{side}_mb") for side in ("training", "test")}
         rows[row] = {
             "table": PAPER[row][0],
             "accuracy": common.mean_and_spread(accuracy),

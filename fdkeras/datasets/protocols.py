@@ -23,20 +23,15 @@ def halves(recordings: list[Recording], *, window: int, windows: int) -> Split:
     )
 
 
-def add_noise(windows: np.ndarray, *, snr_db: float, rng: np.random.Generator) -> np.ndarray:
-    """Gives each of (windows, time, channels) its own white noise, `snr_db` below its own power."""
-    level = windows.std(axis=1, keepdims=True) * 10 ** (-snr_db / 20)
-    return windows + level * rng.standard_normal(windows.shape, np.float32)
-
-
 def with_noise(
     segments: list[Segment], *, window: int, snr_db: float, rng: np.random.Generator
 ) -> list[Segment]:
-    """Each segment's windows end to end, after `add_noise`."""
+    """Each segment's windows end to end, each with its own white noise, `snr_db` below its own power."""
     noisy = []
     for segment in segments:
         clean, source = Windows.tile([segment], window).cut(), segment.recording
-        samples = np.concatenate(add_noise(clean, snr_db=snr_db, rng=rng))
+        level = clean.std(axis=1, keepdims=True) * 10 ** (-snr_db / 20)
+        samples = np.concatenate(clean + level * rng.standard_normal(clean.shape, np.float32))
         digest = f"{source.digest} from {segment.start} at {snr_db:g} dB"
         noisy.append(Segment.whole(replace(source, samples=samples, digest=digest)))
     return noisy

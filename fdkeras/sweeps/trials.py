@@ -1,6 +1,6 @@
 """One training run of an experiment, as a task for the sweep runner."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,6 @@ import numpy as np
 import fdkeras
 from fdkeras.datasets import protocols
 from fdkeras.datasets.splits import Split, split_recordings
-from fdkeras.datasets.windows import Segment
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.start_up import import_tensorflow_quietly
 
@@ -38,14 +37,10 @@ class Trial:
     train_snr_db: float | None = None
     test_snrs_db: tuple[float, ...] = ()
 
-    @property
-    def seed(self) -> int:
-        return self.plan.get("seed", 0)
-
     def __str__(self) -> str:
         noise = "" if self.train_snr_db is None else f" at {self.train_snr_db:g} dB"
         thinned = ", thinned" if self.train_shares else ""
-        return f"{self.plan['model']} on {self.data.source}{noise}{thinned}, seed {self.seed}"
+        return f"{self.plan['model']} on {self.data.source}{noise}{thinned}, seed {self.plan.get('seed', 0)}"
 
     def identity(self) -> dict[str, Any]:
         settings = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -56,7 +51,7 @@ class Trial:
         }
 
     def sides(self, window: int) -> Split:
-        seed, recordings = self.seed, self.data.load().recordings
+        seed, recordings = self.plan.get("seed", 0), self.data.load().recordings
         rng = np.random.default_rng(seed)
         if self.split == "halves":
             split = protocols.halves(recordings, window=window, windows=self.half_windows)
@@ -73,12 +68,6 @@ class Trial:
             split = replace(split, train=train, validation=validation, test=test)
         return split
 
-    def noisy_tests(self, split: Split, window: int) -> Iterator[list[Segment]]:
-        """The test side at each of `test_snrs_db`."""
-        rng = np.random.default_rng([self.seed, 1])
-        for snr_db in self.test_snrs_db:
-            yield protocols.with_noise(split.test, window=window, snr_db=snr_db, rng=rng)
-
     def run(self, folder: Path) -> dict[str, Any]:
         import_tensorflow_quietly()
         import keras
@@ -92,7 +81,10 @@ class Trial:
         split = self.sides(window)
         diagnoser = train_on_split(plan, dataset, split, window=window)
         diagnoser.save(folder, overwrite=True)
-        noisy = self.noisy_tests(split, window)
+        rng = np.random.default_rng([plan.seed, 1])
+        noisy = (
+            protocols.with_noise(split.test, window=window, snr_db=snr, rng=rng) for snr in self.test_snrs_db
+        )
         sides = {"train": split.train, "validation": split.validation}
         return {
             "test": diagnoser.run.scores,
