@@ -1,8 +1,14 @@
+from functools import partial
+
+import keras
 import numpy as np
 import pytest
 
 import fdkeras
 from fdkeras import FdkerasError
+from fdkeras.models import PRESETS, build
+from fdkeras.models.familiarity import with_novelty
+from fdkeras.training.inheritance import Parent
 from tests.helpers import BEARING_STATES, RATE, bearing, tone, write_wav
 
 
@@ -64,3 +70,14 @@ def test_what_the_parent_learned_from_is_never_scored(run, tones, fusion_run):
 def test_the_parent_sets_the_design(run, new_tones, asked, message):
     with pytest.raises(FdkerasError, match=message):
         fdkeras.train(new_tones, init_from=run, **asked)
+
+
+@pytest.mark.parametrize(("name", "options"), [("mscnn", {}), ("resnet18", {}), ("yamnet", {"unfreeze": 2})])
+def test_parallel_branches_and_labels_keep_their_places(name, options):
+    window = PRESETS[name].shortest_window
+    new = partial(build, name, num_classes=3, window=window, sample_rate_hz=RATE, pretrained=False)
+    parent, heir = with_novelty(new(), share_of_band=1), new(**options)
+    Parent(parent, ["a", "b", "c"], None).hand_to_network(heir, ["c", "a", "b"])
+    windows = tone("low")[: 2 * window].reshape(2, window, 1)
+    expected, found = (np.asarray(keras.ops.log_softmax(each(windows))) for each in (parent, heir))
+    np.testing.assert_allclose(found, expected[:, [2, 0, 1]], atol=1e-5)
