@@ -17,7 +17,6 @@ from fdkeras.training.inference import Runner
 
 Runtime = Callable[[dict[str, np.ndarray]], Mapping[str, Any]]
 
-FLOAT_TOLERANCE = 1e-3
 _MOST_REAL_WINDOWS, _MADE_UP_WINDOWS, _BATCH = 512, 16, 15
 
 

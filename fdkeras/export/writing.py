@@ -7,10 +7,11 @@ from fdkeras.datasets.sources import PathLike, Source
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.errors import FdkerasError, check_choice, import_extra
 from fdkeras.export import litert, onnx, saved_model
-from fdkeras.export.agreement import FLOAT_TOLERANCE, Export, compare, probes
+from fdkeras.export.agreement import Export, compare, probes
 from fdkeras.folders import whole_file, whole_folder
 
 FORMATS = {"saved_model": saved_model, "litert": litert, "onnx": onnx}
+_TOLERANCES = {"saved_model": 1e-4, "litert": 1e-3, "onnx": 1e-3}
 _FILES = {"litert": (".tflite", "ai_edge_litert"), "onnx": (".onnx", "onnxruntime")}
 
 
@@ -27,7 +28,8 @@ def write(
     """Writes `out` as "saved_model", "litert" or "onnx". Only LiteRT can have `int8` weights.
 
     It is compared with the run on `data`, which is read with the keywords that `evaluate` takes, or
-    else on made-up signals. An export in float32 is kept only if every probability agrees to 0.001.
+    else on made-up signals. An export in float32 is kept only if every probability agrees to 0.001,
+    or to 0.0001 for a SavedModel.
     """
     check_choice("format", to, FORMATS)
     if int8 and to != "litert":
@@ -44,7 +46,7 @@ def write(
     with destination as written:
         on = probes(diagnoser, data, **reading)
         FORMATS[to].write(diagnoser, written, **{"int8": True} if int8 else {})
-        tolerance = 1 if int8 else FLOAT_TOLERANCE
+        tolerance = 1 if int8 else _TOLERANCES[to]
         return compare(
             diagnoser, FORMATS[to].reload(written), on, written=written, out=out, tolerance=tolerance
         )
