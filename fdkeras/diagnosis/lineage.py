@@ -9,11 +9,8 @@ from fdkeras.diagnosis.run import Run
 from fdkeras.errors import FdkerasError, some_of
 from fdkeras.models.presets import DETECTOR
 
-_FREE_OPTIONS = (
-    "dropout",
-    "unfreeze",
-    "masks",
-)  # They change how a model learns, and not its weights' shapes.
+# These change how a model learns, and not its weights' shapes.
+_FREE_OPTIONS = ("dropout", "unfreeze", "masks")
 
 
 def inherited(parent: Run, asked: Mapping[str, Any]) -> dict[str, Any]:

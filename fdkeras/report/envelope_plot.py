@@ -7,8 +7,7 @@ from fdkeras.errors import check_choice
 from fdkeras.folders import whole_file
 from fdkeras.physics.evidence import FaultEvidence
 from fdkeras.report.panels import panels
-
-_COLOURS = {"outer_race": "#d55e00", "inner_race": "#0072b2", "rolling_element": "#009e73", "cage": "#cc79a7"}
+from fdkeras.report.signal_charts import FAULT_COLOURS
 
 
 def plot_evidence(evidence: Mapping[str, FaultEvidence], title: str, out: Path, *, overwrite: bool) -> None:
@@ -22,9 +21,11 @@ def plot_evidence(evidence: Mapping[str, FaultEvidence], title: str, out: Path, 
         for (axis,), (fault, each) in zip(axes, evidence.items(), strict=True):
             axis.plot(each.view.frequencies_hz, each.view.level_db, color="0.35", linewidth=0.6)
             for lines, marker in [(each.harmonics, "o"), (each.sidebands, "x")]:
-                axis.plot([hz for hz, _ in lines], [db for _, db in lines], marker, color=_COLOURS[fault])
+                axis.plot(
+                    [hz for hz, _ in lines], [db for _, db in lines], marker, color=FAULT_COLOURS[fault]
+                )
             for hz, _ in each.harmonics:
-                axis.axvline(hz, color=_COLOURS[fault], alpha=0.25, zorder=0)
+                axis.axvline(hz, color=FAULT_COLOURS[fault], alpha=0.25, zorder=0)
             name = f"{fault} at {each.expected_hz:.1f} Hz: {each.evidence_db:.1f} dB ({each.view.band})"
             axis.set_title(name, loc="left")
             axis.set(ylabel="dB", xlim=(0, 4.6 * each.expected_hz), ylim=(-5, top_db))

@@ -13,7 +13,7 @@ def import_tensorflow_quietly() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if "tensorflow" not in sys.modules:
-        gc.disable()  # Its half a million objects live to the end, so searching them for garbage is wasted.
+        gc.disable()  # Its many objects live to the end, so searching them for garbage is wasted.
         with standard_error_muted():
             import keras  # noqa: F401
             import tensorflow as tf

@@ -79,10 +79,8 @@ class _Stack:
             for name, (shrinkage, scaled) in _HEADS.items()
             if name in self.branches
         }
-        for name, (
-            kernel,
-            bias,
-        ) in self.inherited.items():  # They count as far as they hold on these windows.
+        # A parent's heads count as far as they hold on these windows.
+        for name, (kernel, bias) in self.inherited.items():
             say = reliability(self.features[name][among] @ kernel + bias, self.classes[among])
             own_kernel, own_bias = heads[name]
             heads[name] = (own_kernel + say * kernel) / (1 + say), (own_bias + say * bias) / (1 + say)
