@@ -73,6 +73,8 @@ def train(
     if healthy_only and model not in (None, "fusion"):
         raise FdkerasError("--healthy_only trains a detector of its own. Leave --model out.")
     model = DETECTOR if healthy_only else model
+    if init_from and yamnet:
+        raise FdkerasError("The run in --init_from sets YAMNet's weights, or has none. Leave --yamnet out.")
     parent = None if init_from is None else load(init_from)
     if parent:
         design = {"model": model, "window": window, "resample_to_hz": resample_to_hz}

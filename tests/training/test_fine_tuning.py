@@ -64,6 +64,7 @@ def test_what_the_parent_learned_from_is_never_scored(run, tones, fusion_run):
     [
         ({"model": "wdcnn"}, "sets model to liteformer"),
         ({"depth": 2}, "sets depth to 1"),
+        ({"yamnet": "off"}, "Leave --yamnet out"),
         ({"healthy_only": True}, "nothing to hand on"),
     ],
 )
