@@ -24,13 +24,17 @@ def wdcnn(signal: Tensor) -> Tensor:
 
 
 def mscnn(signal: Tensor) -> Tensor:
-    """Jiang et al. (2019): separate branches on the means of 1, 2 and 3 samples."""
+    """Jiang et al. (2019): separate branches on the means of 1, 2 and 3 samples.
+
+    It has no norms, and Adam's first steps can push every wide filter's output below zero. Behind a
+    plain ReLU they would never learn again, so the branches' ReLUs leak.
+    """
     signal = layers.Standardize()(signal)
     branches = []
     for scale in (1, 2, 3):
         x = keras.layers.AveragePooling1D(scale, dtype="float32")(signal)
         for filters in (16, 32):
-            x = _halve(layers.TimeConv(filters, 128, pad=False, use_bias=True)(x))
+            x = _halve(layers.TimeConv(filters, 128, pad=False, use_bias=True)(x), leak=0.01)
         branches.append(keras.layers.Flatten()(x))
     x = keras.layers.Concatenate()(branches)
     return mark(dense(x.shape[-1], 1024, activation="relu")(x), EMBEDDING)
@@ -51,6 +55,6 @@ def _normed_conv(x: Tensor, filters: int, kernel_size: int, stride: int) -> Tens
     return layers.BatchNorm()(layers.TimeConv(filters, kernel_size, stride=stride)(x))
 
 
-def _halve(x: Tensor) -> Tensor:
+def _halve(x: Tensor, leak: float = 0.0) -> Tensor:
     """ReLU and max-pooling, in the order that leaves the ReLU half the work."""
-    return keras.layers.ReLU()(keras.layers.MaxPooling1D(2)(x))
+    return keras.layers.ReLU(negative_slope=leak)(keras.layers.MaxPooling1D(2)(x))
