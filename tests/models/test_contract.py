@@ -3,7 +3,9 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
+from fdkeras.layers import TimeConv
 from fdkeras.models import PRESETS, build, cost
 from fdkeras.training.fitting import compile_for_training
 from fdkeras.training.recipes import Recipe
@@ -70,3 +72,14 @@ def test_a_token_keeps_its_patchs_amplitude():
     window = np.outer([1, 3] * 4, patch).reshape(1, 64, 1).astype("f4")
     tokens = np.asarray(keras.Model(model.input, model.get_layer("block_1").input)(window))[0]
     np.testing.assert_allclose(tokens[1], 3 * tokens[0], rtol=1e-4)
+
+
+def test_mscnn_still_learns_when_its_filters_outputs_are_all_negative():
+    model = build("mscnn", num_classes=2, window=PRESETS["mscnn"].shortest_window)
+    convolutions = [layer for layer in model.layers if isinstance(layer, TimeConv)]
+    for layer in convolutions:
+        layer.bias.assign(np.full(layer.filters, -20.0))
+    with tf.GradientTape() as tape:
+        logits = model(np.random.default_rng(0).standard_normal((2, *model.input_shape[1:]), "f4"))
+    gradients = tape.gradient(logits, [layer.kernel for layer in convolutions])
+    assert [bool(np.any(gradient)) for gradient in gradients] == [True] * 6
