@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fdkeras.inspection import inspect
     from fdkeras.sweeps.comparison import compare
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "Diagnoser",
     "FaultClassifier",

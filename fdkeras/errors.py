@@ -5,10 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from types import ModuleType
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class FdkerasError(ValueError):
@@ -47,7 +43,9 @@ class SeveralErrors(FdkerasError):
         return "\n  ".join(heading + lines)
 
 
-def try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[list[Result], list[str]]:
+def try_all[Item, Result](
+    items: Iterable[Item], action: Callable[[Item], Result]
+) -> tuple[list[Result], list[str]]:
     """The results for the items that `action` takes, and the messages for those that it refuses."""
     results, problems = [], []
     for item in items:
@@ -58,7 +56,7 @@ def try_all(items: Iterable[Item], action: Callable[[Item], Result]) -> tuple[li
     return results, problems
 
 
-def for_all(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
+def for_all[Item, Result](items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result]:
     results, problems = try_all(items, action)
     if problems:
         raise SeveralErrors(problems)

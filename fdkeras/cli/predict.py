@@ -77,8 +77,8 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
 
 
 def _predictions(
-    diagnoser: "fdkeras.Diagnoser", manifest: "Manifest", values: flags.FlagValues, gaps: dict[str, Any]
-) -> Iterator["Prediction"]:
+    diagnoser: fdkeras.Diagnoser, manifest: Manifest, values: flags.FlagValues, gaps: dict[str, Any]
+) -> Iterator[Prediction]:
     from fdkeras.sweeps.fleet import predict_on_cluster
 
     progress = console.progress_bar(len(manifest.entries))
@@ -88,7 +88,7 @@ def _predictions(
 
 
 def _rows(
-    predictions: Iterable["Prediction"], per_window: bool, refused: list[str]
+    predictions: Iterable[Prediction], per_window: bool, refused: list[str]
 ) -> Iterator[dict[str, Any]]:
     """Also tells of each `bad_signal` recording, and adds its path to `refused`."""
     for prediction in predictions:

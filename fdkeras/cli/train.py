@@ -36,7 +36,7 @@ def define(values: flags.FlagValues) -> None:
         "false_alarm_rate", None, "For --healthy_only. The default is 0.01.", flag_values=values
     )
     flags.DEFINE_bool("multi_gpu", False, "Share each batch out over all of this machine's GPUs.", values)
-    flags.DEFINE_bool("masks", None, "Mask times and bands while YAMNet is fine-tuned (extra: tfio).", values)
+    flags.DEFINE_bool("masks", None, "Mask times and bands while YAMNet is fine-tuned.", values)
     flags.DEFINE_float("dropout", None, "Replaces the model's dropout rate.", flag_values=values)
     common_flags.define_training(values)
 

@@ -51,7 +51,7 @@ class Split:
     validation: list[Segment] = field(default_factory=list)
     test: list[Segment] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
-    folds: "Folds | None" = None
+    folds: Folds | None = None
 
 
 def describe_split(kinds: dict[str, str]) -> dict[str, str]:

@@ -37,7 +37,7 @@ class Segment:
             return np.arange(self.start, self.stop - window + 1, window)
         return np.linspace(self.start, self.stop - window, self.windows).astype(np.int64)
 
-    def clips(self, window: int) -> list["Segment"]:
+    def clips(self, window: int) -> list[Segment]:
         """Each of its windows as a segment of its own."""
         return [Segment(self.recording, at, at + window) for at in self.starts(window).tolist()]
 
@@ -72,16 +72,16 @@ class Windows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Windows":
+    def __getitem__(self, which: np.ndarray | slice) -> Windows:
         return Windows(self.segments, self.length, self.owners[which], self.starts[which])
 
-    def distinct(self) -> "Windows":
+    def distinct(self) -> Windows:
         return self[np.unique([self.owners, self.starts], axis=1, return_index=True)[1]]
 
-    def at_most(self, count: int) -> "Windows":
+    def at_most(self, count: int) -> Windows:
         return self[_evenly(len(self), count)]
 
-    def by_class_at_most(self, count: int) -> "Windows":
+    def by_class_at_most(self, count: int) -> Windows:
         """Thins out each class that has more than its equal share of `count`."""
         return self[self.spread_by_class(count)]
 
@@ -93,7 +93,7 @@ class Windows:
         kept = [each[_evenly(len(each), share)] for each in positions]
         return np.sort(np.concatenate(kept))
 
-    def live(self) -> "Windows":
+    def live(self) -> Windows:
         """Leaves out the windows in which a sensor gave nothing, which say nothing of their class."""
         ranges = np.array([np.ptp(self[at : at + 1].cut()[0], axis=0) for at in range(len(self))])
         widest = np.zeros((len(self.segments), ranges.shape[1]))

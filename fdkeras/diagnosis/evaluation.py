@@ -33,7 +33,7 @@ class Evaluation:
     answers: Answers | None
 
 
-def examine(diagnoser: "Diagnoser", manifest: Manifest, **gaps: Any) -> Evaluation:
+def examine(diagnoser: Diagnoser, manifest: Manifest, **gaps: Any) -> Evaluation:
     """What `Diagnoser.evaluate` does, with the answers that its scores rest on."""
     run = diagnoser.run
     check_labelled(manifest)

@@ -42,7 +42,7 @@ class Run:
     seconds: dict[str, float]
     scores: dict[str, Any]
 
-    def descended_from(self, parent: "Run") -> Self:
+    def descended_from(self, parent: Run) -> Self:
         """This run, as one that knows what its parent and their forebears learned from."""
         used = {row["sha256"] for row in parent.data["recordings"] if row["train"] or row["validation"]}
         data = self.data | {"inherited": sorted(used.union(parent.data["inherited"]))}

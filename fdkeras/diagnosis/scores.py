@@ -64,7 +64,7 @@ def accuracy_range(windows: Windows, accuracy: float) -> dict[str, Any]:
     That is the worst case, so the range errs wide. Unequal trials count for less (Kish's effective number).
     """
     counts: dict[Segment, int] = {}
-    for segment, count in zip(windows.segments, np.bincount(windows.owners), strict=False):
+    for segment, count in zip(windows.segments, np.bincount(windows.owners).tolist(), strict=False):
         if count:
             whole = Segment.whole(segment.recording)
             counts[whole] = counts.get(whole, 0) + count

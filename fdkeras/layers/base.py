@@ -1,11 +1,11 @@
 """What all our layers share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 
-Tensor: TypeAlias = Any
-Shape: TypeAlias = tuple[Any, ...]
+type Tensor = Any
+type Shape = tuple[Any, ...]
 
 serializable = keras.saving.register_keras_serializable(package="fdkeras")
 

@@ -47,7 +47,8 @@ def _read_channel(file: TdmsFile, group: str, name: str, start: int, stop: int) 
 def read_uff(path: Path) -> Contents:
     file = pyuff.UFF(str(path))
     functions = [
-        file.read_sets(int(at)) for at in np.flatnonzero(np.equal(file.get_set_types(), _UFF_FUNCTION))
+        file.read_datasets(int(at))
+        for at in np.flatnonzero(np.equal(file.get_dataset_types(), _UFF_FUNCTION))
     ]
     with path.open("rb") as raw:  # pyuff passes over a last data set that has no closing line.
         raw.seek(max(0, path.stat().st_size - 200))
@@ -78,8 +79,8 @@ def read_uff(path: Path) -> Contents:
 
 
 def read_lvm(path: Path) -> Contents:
-    # Unless told not to, lvm_read loads a pickle that lies beside the file, and writes one there.
-    found = lvm_read.read(str(path), read_from_pickle=False, dump_file=False)
+    # lvm_read.read would load a pickle that lies beside the file, whatever it is told.
+    found = lvm_read.read_str(path.read_text(encoding="utf-8", errors="ignore"))
     segments = [found[at] for at in range(found["Segments"])]
     first = segments[0]
     if any(dimension.lower().startswith("freq") for dimension in first.get("X_Dimension", [])):

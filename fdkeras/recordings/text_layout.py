@@ -73,7 +73,7 @@ def is_prose_or_list(path: Path) -> bool:
     """Whether this is plainly no recording, as notes and manifests are. A damaged recording is still one."""
     try:
         lines = [re.split(r"[\s,;]+", line.strip().replace('"', "")) for line in _head(path) if line.strip()]
-    except (OSError, ContentError):
+    except OSError, ContentError:
         return False
     if any("\0" in cell for line in lines for cell in line) or len(lines) < 1:
         return False

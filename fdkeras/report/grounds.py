@@ -45,7 +45,7 @@ class Grounds:
 
 
 def find_grounds(
-    diagnoser: "Diagnoser", stream: Stream, evidence: Evidence, label: str, orders: Mapping[str, float]
+    diagnoser: Diagnoser, stream: Stream, evidence: Evidence, label: str, orders: Mapping[str, float]
 ) -> list[Grounds]:
     """For the verdict's label, and for any stretch that speaks against it."""
     best = evidence.labels.index(label)
@@ -54,7 +54,7 @@ def find_grounds(
 
 
 def _grounds(
-    diagnoser: "Diagnoser",
+    diagnoser: Diagnoser,
     stream: Stream,
     evidence: Evidence,
     stretch: slice,

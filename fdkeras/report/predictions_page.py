@@ -26,7 +26,7 @@ _URGENT_FIRST = ("unfamiliar", "uncertain", "ok", "bad_signal")
 
 
 def of_predictions(
-    diagnoser: "Diagnoser",
+    diagnoser: Diagnoser,
     data: Source | Iterable[PathLike],
     out: PathLike,
     *,
@@ -83,7 +83,7 @@ class PredictionsPage:
                 _keep(self._explained, (rank, at, found), _MOST_EXPLAINED)
             yield found
 
-    def write(self, diagnoser: "Diagnoser") -> None:
+    def write(self, diagnoser: Diagnoser) -> None:
         entries = self._manifest.entries
         page = render(
             "predictions.html",
@@ -99,7 +99,7 @@ class PredictionsPage:
         )
         write_page(self._out, page, overwrite=self._overwrite)
 
-    def _card(self, diagnoser: "Diagnoser", entry: Entry, found: Prediction) -> dict[str, Any]:
+    def _card(self, diagnoser: Diagnoser, entry: Entry, found: Prediction) -> dict[str, Any]:
         evidence = cast(Evidence, found.evidence)
         card = {
             "found": found,

@@ -21,7 +21,7 @@ _MOST_REFITTED = 80  # Windows that are run again, for their embeddings.
 
 
 def of_evaluation(
-    diagnoser: "Diagnoser",
+    diagnoser: Diagnoser,
     data: Source,
     out: PathLike,
     *,
@@ -36,14 +36,14 @@ def of_evaluation(
     return evaluation.scores
 
 
-def evaluation_page(diagnoser: "Diagnoser", evaluation: Evaluation) -> bytes:
+def evaluation_page(diagnoser: Diagnoser, evaluation: Evaluation) -> bytes:
     """Where the scores of training stand in, so does its page."""
     if evaluation.answers is None and diagnoser.page:
         return diagnoser.page
     return _page("Evaluation", diagnoser, evaluation)
 
 
-def training_page(diagnoser: "Diagnoser", *, dataset: Dataset, answers: Answers) -> bytes:
+def training_page(diagnoser: Diagnoser, *, dataset: Dataset, answers: Answers) -> bytes:
     run = diagnoser.run
     if answers.embeddings is None:  # Folds leave probabilities only.
         embedded = answers.windows.spread_by_class(_MOST_REFITTED)
@@ -53,7 +53,7 @@ def training_page(diagnoser: "Diagnoser", *, dataset: Dataset, answers: Answers)
     return _page("Training", diagnoser, Evaluation(scores, dataset, answers))
 
 
-def _page(kind: str, diagnoser: "Diagnoser", evaluation: Evaluation) -> bytes:
+def _page(kind: str, diagnoser: Diagnoser, evaluation: Evaluation) -> bytes:
     run, scores, dataset, answers = diagnoser.run, evaluation.scores, evaluation.dataset, evaluation.answers
     short = shortener(recording.name for recording in dataset.recordings)
     details = answers and {

@@ -27,7 +27,7 @@ def predict_on_cluster(
     scheduler: str,
     progress: Callable[[float], None] | None = None,
     **gaps: Any,
-) -> Iterator["Prediction"]:
+) -> Iterator[Prediction]:
     """What `Diagnoser.predict_all` gives, in its order. Workers need the run and files at our paths."""
     folder = Path(run).expanduser().resolve()
     size = min(_MOST_FILES_PER_JOB, -(-len(manifest.entries) // _FEWEST_JOBS))
@@ -50,9 +50,7 @@ def predict_on_cluster(
             progress(min(ended * size, len(manifest.entries)))
 
 
-def _predict(
-    folder: Path, digest: str, part: Manifest, cwd: Path, gaps: dict[str, Any]
-) -> list["Prediction"]:
+def _predict(folder: Path, digest: str, part: Manifest, cwd: Path, gaps: dict[str, Any]) -> list[Prediction]:
     placed = [
         entry if entry.contents else replace(entry, path=str(cwd / entry.path)) for entry in part.entries
     ]
@@ -64,7 +62,7 @@ def _predict(
 
 
 @functools.lru_cache(maxsize=1)
-def _load(folder: Path, digest: str) -> "fdkeras.Diagnoser":
+def _load(folder: Path, digest: str) -> fdkeras.Diagnoser:
     diagnoser = fdkeras.load(folder)
     if pooch.file_hash(folder / "run.json") != digest:
         raise FdkerasError(f"A worker has another run at {folder}. Give all of them the same.")

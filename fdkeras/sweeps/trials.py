@@ -98,7 +98,7 @@ class Trial:
             },
         }
 
-    def _plan(self) -> "Plan":
+    def _plan(self) -> Plan:
         from fdkeras.training.plan import make_plan
 
         return make_plan(**self.plan)

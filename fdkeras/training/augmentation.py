@@ -1,11 +1,9 @@
 """Changes that another speed, mounting or day would make to a batch of windows."""
 
-import warnings
-
 import numpy as np
 import tensorflow as tf
+from keras import ops
 
-from fdkeras.errors import import_extra
 from fdkeras.layers.base import Tensor
 
 _SPEED_JITTER = 0.04
@@ -42,18 +40,20 @@ def add_noise(windows: Tensor, seed: Tensor, *, share: float, snr_db: tuple[floa
     return windows + noisy * level * spread * tf.random.stateless_normal(windows.shape, noise_seed)
 
 
-def mask_patches(patches: Tensor) -> Tensor:
-    """Levels out a stretch of time and a run of bands in each of (..., 96, 64, 1), with tensorflow-io."""
-    with warnings.catch_warnings(action="ignore"):  # Its native operations don't load, and we need none.
-        audio = import_extra("tensorflow_io", "tfio").audio
+def mask_patches(patches: Tensor, seed: Tensor) -> Tensor:
+    """Sets a stretch of time and a run of bands in each of (..., 96, 64, 1) to that patch's mean."""
+    each = (*patches.shape[:-3], 1, 1, 1)
 
-    def mask(patch: Tensor) -> Tensor:
-        mean = tf.reduce_mean(patch)
-        return audio.freq_mask(audio.time_mask(patch - mean, _MOST_MASKED_FRAMES), _MOST_MASKED_BANDS) + mean
+    def stretch(size: int, widest: int, seed: Tensor) -> Tensor:
+        width, place = ops.unstack(tf.random.stateless_uniform((2, *each), seed))
+        width = ops.floor(width * (widest + 1))
+        from_start = ops.arange(size, dtype="float32")[:, None] - ops.floor(place * (size - width + 1))
+        return (from_start >= 0) & (from_start < width)
 
-    return tf.reshape(
-        tf.map_fn(mask, tf.reshape(patches, (-1, 96, 64)), parallel_iterations=1), patches.shape
-    )
+    time_seed, band_seed = tf.unstack(tf.random.split(seed))
+    frames = ops.swapaxes(stretch(patches.shape[-3], _MOST_MASKED_FRAMES, time_seed), -2, -3)
+    bands = stretch(patches.shape[-2], _MOST_MASKED_BANDS, band_seed)
+    return ops.where(frames | bands, ops.mean(patches, axis=(-3, -2), keepdims=True), patches)
 
 
 def _colour_and_oversample(signals: Tensor, seed: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class Checkpoint(keras.callbacks.Callback):
                     json.loads(saved["history"].item()),
                     [saved[f"arr_{at}"] for at in range(len(self._state))],
                 )
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
             _log.warning("The checkpoint %s is damaged, so training starts again.", self.path)
             return 0
         for variable, value in zip(self._state, values, strict=True):

@@ -34,12 +34,11 @@ def training_batches(
     """Endless shuffled batches. All are full, so that the training step has one shape."""
     order = tf.data.Dataset.range(len(examples)).shuffle(len(examples), seed).repeat()
     batches = _gather(examples, order.batch(batch_size, drop_remainder=True).skip(first_step))
-    if augmented:
+    if augmented or masked:  # The step seeds each change, so that a resumed training makes the same ones.
+        change = mask_patches if masked else augment
         batches = batches.enumerate(first_step).map(
-            lambda step, batch: (augment(batch[0], tf.stack([tf.cast(seed, tf.int64), step])), *batch[1:])
+            lambda step, batch: (change(batch[0], tf.stack([tf.cast(seed, tf.int64), step])), *batch[1:])
         )
-    if masked:
-        batches = batches.map(lambda patches, *rest: (mask_patches(patches), *rest))
     return batches.prefetch(2)
 
 

@@ -6,12 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import tensorflow as tf
-
 from fdkeras.errors import FdkerasError, check_positive, import_extra
 from fdkeras.models.presets import Preset, find_preset, resolve_options, uses_yamnet
 from fdkeras.models.yamnet_weights import load_weights
-from fdkeras.training.augmentation import mask_patches
 from fdkeras.training.inheritance import Parent
 from fdkeras.training.precision import choose_policy
 from fdkeras.training.recipes import AnyRecipe, Recipe, find_recipe
@@ -80,8 +77,6 @@ def make_plan(
         raise FdkerasError(f"{model} is fitted in closed form, so {flag} means nothing to it. Leave it out.")
     if tensorboard:
         import_extra("tensorboard", "tensorboard")
-    if resolved.get("masks"):
-        mask_patches(tf.zeros((1, 96, 64, 1)))  # So that a missing extra is named before any work.
     for name, value in (changes or {}).items():
         if not hasattr(found, name):
             where = "goes with --healthy_only" if name == "false_alarm_rate" else f"means nothing to {model}"

@@ -50,7 +50,7 @@ class Stacking:
     varied_views: int = 1000
     drowned_views: int = 300
 
-    def for_channels(self, channels: int) -> "Stacking":
+    def for_channels(self, channels: int) -> Stacking:
         """Past four channels there are fewer of each, so that their features take no more memory."""
         return Stacking(**{name: count * 4 // max(channels, 4) for name, count in vars(self).items()})
 

@@ -96,9 +96,11 @@ def test_structs_may_not_nest_without_end(tmp_path):
         read(tmp_path / "a.mat")
 
 
-def test_a_pickle_beside_an_lvm_file_is_neither_read_nor_written(tmp_path):
+def test_a_pickle_beside_an_lvm_file_is_neither_read_nor_written(tmp_path, monkeypatch):
     writers.lvm(tmp_path / "a.lvm", SAMPLES, 8000)
     (tmp_path / "a.lvm.pkl").write_bytes(planted := pickle.dumps({"Segments": 0}))
+    monkeypatch.setattr("os.path.getctime", len)  # lvm_read loads a pickle only if it is the newer file.
+    monkeypatch.setattr(pickle, "load", lambda _: pytest.fail("The pickle was loaded."))
     assert len(read(tmp_path / "a.lvm").samples) == 600
     assert (tmp_path / "a.lvm.pkl").read_bytes() == planted
 

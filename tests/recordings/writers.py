@@ -49,7 +49,7 @@ def uff(path, samples, rate, binary=0, func_type=1):
         "abscissa_spacing": 1,
         "orddenom_spec_data_type": 0,
     }
-    pyuff.UFF(str(path)).write_sets(
+    pyuff.UFF(str(path)).write_datasets(
         [common | {"id1": k, "data": v.copy()} for k, v in named(samples).items()], "add"
     )
 
