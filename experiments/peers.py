@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from experiments.six_tasks import noisy, part
+from experiments.six_tasks import noisy
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.errors import import_extra
 from fdkeras.recordings.recording import Recording
@@ -51,7 +51,7 @@ def minirocket(train: list[Recording], test: list[Recording], seed: int, with_no
     aeon = import_extra("aeon.transformations.collection.convolution_based", "benchmark")
     drawn = _draw(train, _ROCKET_WINDOW, seed, with_noise)
     starts = np.linspace(0, len(test[0].samples) - _ROCKET_WINDOW, _ROCKET_WINDOWS_PER_CLIP).astype(int)
-    asked = [part(clip, at, at + _ROCKET_WINDOW) for clip in test for at in starts]
+    asked = [clip.part(at, at + _ROCKET_WINDOW) for clip in test for at in starts]
     rocket = aeon.MiniRocket(random_state=seed)
     model = make_pipeline(StandardScaler(with_mean=False), RidgeClassifierCV(np.logspace(-3, 3, 10)))
     known, unknown = (np.array([[_standardised(each)] for each in side]) for side in (drawn, asked))
@@ -65,7 +65,7 @@ def _draw(recordings: list[Recording], length: int, seed: int, with_noise: bool)
     rng = np.random.default_rng(seed)
     windows = Windows.draw(list(map(Segment.whole, recordings)), length, _TRAINING_WINDOWS, rng)
     drawn = [
-        part(recordings[owner], at, at + length)
+        recordings[owner].part(at, at + length)
         for owner, at in zip(windows.owners, windows.starts, strict=True)
     ]
     return [

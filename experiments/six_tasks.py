@@ -64,11 +64,11 @@ def fold(rigs: Rigs, task: str, number: int, seed: int) -> tuple[Dataset, list[R
     elif task == "hit_speed":
         train, test = _without(recordings, chosen), chosen
     elif task == "cwru_noise":
-        train = [part(each, 0, len(each.samples) // 2) for each in recordings]
-        test = [part(each, len(each.samples) // 2, len(each.samples)) for each in recordings]
+        train = [each.part(0, len(each.samples) // 2) for each in recordings]
+        test = [each.part(len(each.samples) // 2, len(each.samples)) for each in recordings]
     elif task == "hit_two_seconds":
         middle = [each for each in recordings if each.rpm == 900]
-        train, test = [part(each, 0, 2 * 51_200) for each in middle], _without(recordings, middle)
+        train, test = [each.part(0, 2 * 51_200) for each in middle], _without(recordings, middle)
     else:  # The one healthy bearing has no size, so it is divided by condition.
         size = ("007", "014", "021")[number] if task == "cwru_bearing" else "258"[number]
         held = [r for r in recordings if str(r.label).endswith(size) or (r.label == "Normal" and r in chosen)]
@@ -86,14 +86,8 @@ def fold(rigs: Rigs, task: str, number: int, seed: int) -> tuple[Dataset, list[R
 def clips(recordings: list[Recording]) -> list[Recording]:
     second = round(recordings[0].sample_rate_hz)
     return [
-        part(r, at, at + second) for r in recordings for at in range(0, len(r.samples) - second + 1, second)
+        r.part(at, at + second) for r in recordings for at in range(0, len(r.samples) - second + 1, second)
     ]
-
-
-def part(recording: Recording, start: int, stop: int) -> Recording:
-    return replace(
-        recording, samples=recording.samples[start:stop], digest=f"{recording.digest}[{start}:{stop}]"
-    )
 
 
 def noisy(samples: np.ndarray, snr_db: float, rng: np.random.Generator) -> np.ndarray:

@@ -43,6 +43,8 @@ _HOMES = {
 # step. TensorFlow reads this as it is imported.
 if platform.machine() in ("x86_64", "AMD64"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# Otherwise TensorFlow takes all of a GPU's memory at once, and leaves none for a second worker.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
 def __getattr__(name: str) -> Any:

@@ -27,7 +27,7 @@ from fdkeras.recordings.checks import check_length
 from fdkeras.report.scores_page import training_page
 from fdkeras.training.checkpoints import checkpoint_path, remove_checkpoints
 from fdkeras.training.inheritance import Parent
-from fdkeras.training.learning import labels_of, learn, lowest_rate_hz, windows_to_read
+from fdkeras.training.learning import labels_of, learn, lowest_rate_hz, speeds_rpm, windows_to_read
 from fdkeras.training.plan import Plan, make_plan
 from fdkeras.training.recipes import Recipe
 
@@ -156,6 +156,7 @@ def _learn_and_test(
         labels=labels,
         window=window,
         uses_rpm=len(model.inputs) > 1,
+        speeds_rpm=speeds_rpm(split) if len(model.inputs) > 1 else [],
         lowest_rate_hz=lowest_rate_hz(plan, dataset),
         training_rms=float(np.median([each.rms for each in {segment.recording for segment in split.train}])),
         versions=library_versions(),
@@ -170,13 +171,28 @@ def _learn_and_test(
         answers = diagnoser.answer(Windows.tile(split.test, window).live())
     if answers:
         diagnoser.run = replace(run, scores=answers.scores())
+        _warn_if_at_chance(plan.model, diagnoser.run.scores)
     return diagnoser, answers
+
+
+def _warn_if_at_chance(model: str, scores: dict[str, Any]) -> None:
+    """Guessing stays within three standard errors of chance. A detector's test has only one class."""
+    chance = 1 / np.count_nonzero(np.sum(scores["confusion"], axis=1))
+    lead = np.clip(3 * np.sqrt(chance * (1 - chance) / scores["windows"]), (1 - chance) / 5, (1 - chance) / 2)
+    if scores["balanced_accuracy"] < chance + lead and chance < 1:
+        _log.warning(
+            "%s is no better than chance on the held-out windows: %.0f%% balanced accuracy, where guessing "
+            "gets %.0f%%. Don't use this run. Check the labels and the channel, or try another --model.",
+            *(model, 100 * scores["balanced_accuracy"], 100 * chance),
+        )
 
 
 def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
     """A model that is fitted in seconds is scored in folds, and keeps all the data to learn from."""
     if isinstance(plan.recipe, Recipe) and kind == "halves":
-        return protocols.halves(dataset.recordings, window=window, windows=_WINDOWS_PER_HALF)
+        return protocols.halves(
+            dataset.recordings, window=window, windows=_WINDOWS_PER_HALF, test_overlap=False
+        )
     if isinstance(plan.recipe, Recipe):
         return split_recordings(dataset.recordings, window=window, kind=kind, seed=plan.seed)
     segments = list(map(Segment.whole, dataset.recordings))
@@ -187,7 +203,7 @@ def _split(plan: Plan, dataset: Dataset, window: int, kind: str) -> Split:
 
 def choose_yamnet(data: Source, model: str, handle: PathLike | None) -> PathLike | None:
     """The demo must work with no network, so its `fusion` goes without a YAMNet that can't be had."""
-    if (data, model) != ("demo", "fusion") or resolve_handle(handle) == "off":
+    if not isinstance(data, str) or (data, model) != ("demo", "fusion") or resolve_handle(handle) == "off":
         return handle
     try:
         load_weights(handle)

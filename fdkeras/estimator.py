@@ -18,7 +18,6 @@ from fdkeras.datasets.splits import Split
 from fdkeras.datasets.windows import Segment
 from fdkeras.diagnosis.verdict import Prediction
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
-from fdkeras.recordings.contents import Contents
 from fdkeras.recordings.reading import Entry
 from fdkeras.training.plan import make_plan
 
@@ -28,7 +27,8 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
 
     `fit` learns from all that it is given, and leaves scoring to scikit-learn. The parameters are those
     of `fdkeras.train`, with the model's own in `options`. `rpm` is the speed of all recordings; each
-    method also takes one for each. After fitting, `diagnoser_` can be saved and exported.
+    method also takes one for each. scikit-learn's named scorers pass only `X`, so that may also be a
+    DataFrame with the columns `samples` and `rpm`. After fitting, `diagnoser_` can be saved and exported.
     """
 
     def __init__(
@@ -65,15 +65,10 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(X, y, groups)
         classes = np.unique(y)
         names = [None] * len(y) if groups is None else list(map(str, np.asarray(groups)))
+        rows = self._rows(X, rpm)
         entries = [
-            Entry(
-                path=f"X[{at}]",
-                label=str(label),
-                rpm=speed,
-                group=group,
-                contents=partial(Contents.of_array, row),
-            )
-            for at, ((row, speed), label, group) in enumerate(zip(self._rows(X, rpm), y, names, strict=True))
+            Entry.of(row, f"X[{at}]", label=str(label), rpm=speed, group=group)
+            for at, ((row, speed), label, group) in enumerate(zip(rows, y, names, strict=True))
         ]
         shared = {name: getattr(self, name) for name in ("recipe", "options", "seed", "precision", "yamnet")}
         plan = make_plan(self.model, changes={} if self.epochs is None else {"epochs": self.epochs}, **shared)
@@ -87,6 +82,9 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         )
         self.diagnoser_ = train_on_split(plan, dataset, split, window=window)
         self.classes_ = classes
+        self.__dict__.pop("n_features_in_", None)
+        if len(lengths := {len(row) for row, _ in rows}) == 1:
+            self.n_features_in_ = lengths.pop()
         return self
 
     def diagnose(self, X: Any, *, rpm: ArrayLike | None = None) -> list[Prediction]:
@@ -109,10 +107,16 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
     def score(
         self, X: Any, y: ArrayLike, sample_weight: Any = None, *, rpm: ArrayLike | None = None
     ) -> float:
+        check_consistent_length(X, y, sample_weight)
         return float(np.average(self.predict(X, rpm=rpm) == column_or_1d(y), weights=sample_weight))
 
-    def _rows(self, X: Any, rpm: ArrayLike | None) -> list[tuple[np.ndarray, Any]]:
-        rows = [np.asarray(row) for row in (X if isinstance(X, list | tuple) else np.asarray(X))]
+    def _rows(self, X: Any, rpm: ArrayLike | None) -> list[tuple[Any, Any]]:
+        if "samples" in getattr(X, "columns", ()):
+            X, rpm = list(X["samples"]), X.get("rpm") if rpm is None else rpm
+        rows = [
+            row if hasattr(row, "iloc") else np.asarray(row)
+            for row in (X if isinstance(X, list | tuple) else np.asarray(X))
+        ]
         if not rows or any(row.ndim == 0 for row in rows):
             raise FdkerasError("X needs a recording in each row: (recordings, samples[, channels]).")
         speeds = np.ravel(np.array(self.rpm if rpm is None else rpm, object)).tolist()

@@ -16,17 +16,17 @@ from fdkeras.errors import FdkerasError
 def check_destination(out: Path, *, overwrite: bool, contents: Collection[str]) -> None:
     """Refuses an `out` that can't be written, or whose replacement would lose something.
 
-    `contents` names what a folder of this kind holds. Nothing else is ever overwritten.
+    `contents` has a pattern for each file and subfolder of such a folder. Nothing else is ever overwritten.
     """
     with _writing(out, "--out"):
         if out.exists() and not out.is_dir():
             raise FdkerasError(f"{out} is a file, and the output is a folder. Choose another --out.")
-        found = sorted(item.name for item in out.iterdir()) if out.exists() else []
-        if found and not overwrite:
+        if out.exists() and any(out.iterdir()) and not overwrite:
             raise FdkerasError(f"{out} already exists. Choose another --out, or pass --overwrite.")
-        if foreign := [name for name in found if name not in contents and name != ".DS_Store"]:
+        found = (item.relative_to(out) for item in out.rglob("*") if item.name != ".DS_Store")
+        if foreign := next((item for item in found if not any(map(item.full_match, contents))), None):
             raise FdkerasError(
-                f"{out} holds {foreign[0]}, which --overwrite would delete. Move it, or choose another --out."
+                f"{out} holds {foreign}, which --overwrite would delete. Move it, or choose another --out."
             )
         _try_writing_beside(out)
 

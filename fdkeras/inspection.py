@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdkeras.diagnosis.bearing_check import BearingChoice, OrdersChoice, check_bearing, orders_of
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
@@ -16,7 +17,7 @@ from fdkeras.recordings.stream import reading_errors
 
 
 def inspect(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | ArrayLike,
     *,
     sample_rate_hz: float | None = None,
     rpm: float | None = None,
@@ -26,7 +27,7 @@ def inspect(
     plot: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Describes every channel, or those chosen, as JSON data.
+    """Describes every channel of a file, an array or a DataFrame, or those chosen, as JSON data.
 
     With `rpm` and a `bearing` or its `fault_orders`, it adds a `finding` and its `evidence`, from the
     channel that has the most, and draws that channel's marked envelope spectrum in the file `plot`.
@@ -37,7 +38,7 @@ def inspect(
         raise FdkerasError(
             "--plot marks fault frequencies, so it needs --rpm, and --bearing or --fault_orders."
         )
-    entry = Entry(path=os.fspath(path))
+    entry = Entry.of(path)
     contents = read_contents(entry)
     chosen = choose_channels(contents, entry.path, "all" if channel is None else channel)
     with reading_errors(entry.path):
@@ -74,7 +75,7 @@ def inspect(
     if plot is not None:
         from fdkeras.report.envelope_plot import plot_evidence
 
-        title = f"{Path(path).name}, channel {check.channel}: finding {check.finding}"
+        title = f"{Path(entry.path).name}, channel {check.channel}: finding {check.finding}"
         plot_evidence(check.evidence, title, Path(plot).expanduser(), overwrite=overwrite)
     evidence = {fault: vars(each) | {"view": each.view.band} for fault, each in check.evidence.items()}
     return report | {

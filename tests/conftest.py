@@ -1,5 +1,6 @@
 import functools
 import http.server
+import logging
 import os
 import socket
 import threading
@@ -44,6 +45,14 @@ def command(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def log(caplog, monkeypatch):
+    """What fdkeras logs, even after a command has set up its own logging."""
+    monkeypatch.setattr(logging.getLogger("fdkeras"), "propagate", True)
+    caplog.set_level(logging.INFO, "fdkeras")
+    return caplog
+
+
+@pytest.fixture
 def server(tmp_path, monkeypatch):
     """Serves its `folder` at its `url`, and lists the `requests` that it got."""
 
@@ -59,6 +68,7 @@ def server(tmp_path, monkeypatch):
         served.folder, served.requests, served.url = folder, [], f"http://127.0.0.1:{served.server_port}/"
         threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("FDKERAS_OFFLINE", "0")
+        monkeypatch.setattr("fdkeras.downloads.RETRY_DELAYS_S", (0, 0, 0))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield served
         served.shutdown()

@@ -1,9 +1,12 @@
 import json
+import random
 import shutil
 
+import keras
 import numpy as np
 import pytest
 import soxr
+import tensorflow as tf
 from scipy.io import loadmat
 
 import fdkeras
@@ -16,7 +19,7 @@ TINY = {"model": "liteformer", "depth": 1, "window": 256, "epochs": 1}
 def test_a_run_records_what_it_was_made_from(run):
     record = json.loads((run / "run.json").read_text())
     assert (record["format_version"], record["labels"], record["sample_rate_hz"]) == (
-        1,
+        2,
         ["high", "low"],
         RATE,
     )
@@ -123,3 +126,29 @@ def test_a_full_disk_harms_no_earlier_run(diagnoser, run, tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (fdkeras.load(out).run, list(tmp_path.iterdir())) == (diagnoser.run, [out])
+
+
+def test_training_leaves_the_callers_generators_as_they_were(tones):
+    def draws(train):
+        keras.utils.set_random_seed(5)
+        trained = train and fdkeras.train(tones, batch_size=2, **TINY)
+        return trained, (random.random(), np.random.random(), float(tf.random.uniform(())))
+
+    trained, after = draws(True)
+    assert after == draws(False)[1]
+    tf.random.set_seed(None)
+    assert fdkeras.train(tones, batch_size=2, **TINY).run.history == trained.run.history
+
+
+def test_a_model_at_chance_is_warned_of(tones, tmp_path, log):
+    fdkeras.train(tones, yamnet="off")
+    assert "chance" not in log.text
+    for at in range(12):
+        write_wav(tmp_path / "ab"[at % 2] / f"{at}.wav", np.random.default_rng(at).normal(size=RATE))
+    fdkeras.train(tmp_path, batch_size=2, **TINY)
+    assert "liteformer is no better than chance" in log.text
+
+
+def test_halves_counts_only_the_windows_that_a_half_holds(tmp_path):
+    data = write_tones(tmp_path, each=1, seconds=0.1)
+    assert fdkeras.train(data, split="halves", batch_size=2, **TINY).run.scores["windows"] == 2

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -42,3 +43,18 @@ def test_mistakes():
         FaultClassifier().predict(X)
     with pytest.raises(FdkerasError, match="sample_rate_hz"):
         FaultClassifier().fit(X, Y)
+
+
+def test_it_checks_lengths_and_records_its_width():
+    fitted = FaultClassifier(sample_rate_hz=RATE, yamnet="off").fit(X, Y)
+    assert fitted.n_features_in_ == X.shape[1]
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        fitted.score(X, Y[:1])
+
+
+def test_rpm_reaches_a_named_scorer_as_a_column():
+    table = pd.DataFrame({"samples": list(X), "rpm": np.linspace(1000, 2000, 12)})
+    classifier = FaultClassifier(sample_rate_hz=RATE, yamnet="off")
+    found = cross_validate(classifier, table, Y, cv=2, scoring="f1_macro", return_estimator=True)
+    assert found["test_score"].tolist() == [1, 1]
+    assert found["estimator"][0].diagnoser_.run.uses_rpm

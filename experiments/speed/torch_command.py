@@ -15,7 +15,7 @@ _EPOCHS, _BATCH_SIZE, _WINDOW = 30, 32, 2048
 
 def main(cwru_dir: str) -> None:
     dataset = load_dataset(open_source("cwru", cwru_dir))
-    split = protocols.halves(dataset.recordings, window=_WINDOW, windows=50)
+    split = protocols.halves(dataset.recordings, window=_WINDOW, windows=50, test_overlap=False)
     (train, train_classes), (test, test_classes) = (
         (torch.tensor(side.cut()), torch.tensor(side.classes(dataset.labels)).long())
         for side in (Windows.tile(split.train, _WINDOW), Windows.tile(split.test, _WINDOW))

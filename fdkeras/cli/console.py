@@ -3,9 +3,12 @@
 import logging
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from logging.handlers import MemoryHandler
 
 from fdkeras.sweeps.start_up import import_tensorflow_quietly as import_tensorflow_quietly
+from fdkeras.sweeps.start_up import standard_error_muted
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -30,6 +33,19 @@ def start_logging() -> None:
     log.handlers = [_Handler()]
     log.propagate = False
     log.setLevel(logging.INFO)
+
+
+@contextmanager
+def libraries_muted() -> Iterator[None]:
+    """Mutes standard error. Our own messages come when the block ends."""
+    held = MemoryHandler(sys.maxsize, flushLevel=sys.maxsize, target=_Handler())
+    logging.getLogger("fdkeras").handlers = [held]
+    try:
+        with standard_error_muted():
+            yield
+    finally:
+        held.close()
+        start_logging()
 
 
 def progress_bar(total: int) -> Callable[[float], None]:

@@ -4,7 +4,6 @@ from absl import flags
 
 import fdkeras
 from fdkeras.cli import common_flags, console, output
-from fdkeras.sweeps.start_up import standard_error_muted
 
 
 def define(values: flags.FlagValues) -> None:
@@ -19,7 +18,7 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
     console.import_tensorflow_quietly()
     diagnoser = fdkeras.load(values.run)
     settings = common_flags.given(values, "to", "int8", "overwrite", "data", *common_flags.READING)
-    with standard_error_muted():  # The converters and runtimes have no switch for their chatter.
+    with console.libraries_muted():  # The converters and runtimes have no switch for their chatter.
         export, trained = fdkeras.export.write(diagnoser, values.out, **settings), diagnoser.run
     if trained.simulated:
         print(output.SIMULATED)

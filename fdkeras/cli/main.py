@@ -1,5 +1,6 @@
 """Picks the command, parses its flags, and turns a user's mistake into one message."""
 
+import errno
 import importlib
 import io
 import os
@@ -22,17 +23,21 @@ COMMANDS = {
     "models": "List the models with their sizes.",
 }
 _HELP_FLAGS = {"--help", "-help", "-h"}
+_WRITE_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT, errno.EIO)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Returns 0 on success, 1 for bad input or a `bad_signal` row, and 2 for a mistake in the flags."""
+    """Returns 0 on success, 1 for bad input or a refused recording, and 2 for a mistake in the flags."""
     console.start_logging()
     if isinstance(
         sys.stdout, io.TextIOWrapper
     ):  # A label in a script that the terminal lacks must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()  # Here a failure can still be told of.
     except flags.Error as error:
         console.complain(f"{str(error).rstrip('.')}. See `fdkeras COMMAND --help`.")
         return 2
@@ -41,9 +46,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # A reader such as `head` has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        if error.errno not in _WRITE_ERRORS:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        if error.errno == errno.EPIPE:  # A reader such as `head` has had enough.
+            return 141
+        console.complain(f"Can't write the results ({error.strerror}). Free some space, and run this again.")
+        return 1
 
 
 def _dispatch(arguments: list[str]) -> int:

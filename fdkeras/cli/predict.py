@@ -90,9 +90,11 @@ def _predictions(
 def _rows(
     predictions: Iterable[Prediction], per_window: bool, refused: list[str]
 ) -> Iterator[dict[str, Any]]:
-    """Also tells of each `bad_signal` recording, and adds its path to `refused`."""
+    """Also tells of each recording that is refused, and adds its path to `refused`."""
+    from fdkeras.diagnosis.verdict import REFUSED
+
     for prediction in predictions:
-        if prediction.status == "bad_signal":
+        if prediction.status in REFUSED:
             refused.append(prediction.path)
             _log.error("%s: %s", prediction.path, prediction.reason)
         whole = prediction.as_dict()

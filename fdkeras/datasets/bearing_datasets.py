@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fdkeras.datasets.manifest import Manifest
+from fdkeras.datasets.paderborn import unrar_advice
 from fdkeras.errors import FdkerasError, check_choice, import_extra
 from fdkeras.recordings.contents import Contents
 from fdkeras.recordings.reading import Entry
@@ -27,7 +28,7 @@ def manifest(source: str, root: str | os.PathLike[str] | None) -> Manifest:
     except (OSError, ValueError) as error:
         raise FdkerasError(
             f"bearing-datasets can't open {name!r} ({error}). Run `bearing-datasets build {name}`, or pass "
-            "the folder that it built into as --data_dir."
+            "the folder that it built into as --data_dir." + (unrar_advice() if name == "paderborn" else "")
         ) from error
     table, label_column = built.metadata(), label_column or "fault_type"
     check_choice("label column", label_column, list(table.columns))

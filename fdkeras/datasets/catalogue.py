@@ -11,7 +11,7 @@ import pooch
 
 from fdkeras.datasets.manifest import Manifest
 from fdkeras.downloads import fetch
-from fdkeras.errors import FdkerasError
+from fdkeras.errors import FdkerasError, some_of
 from fdkeras.recordings.reading import Entry
 
 _log = logging.getLogger(__name__)
@@ -20,6 +20,8 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class Catalogue:
     """A manifest whose paths are official file names below `url`, with their checksums where known.
+
+    `sha256` may cover more of the set than `entries`, so that a file under the wrong name is known.
 
     A set whose files can't be downloaded one by one has no `url`, and says in `how_to_get` what to do.
     """
@@ -57,11 +59,15 @@ class Catalogue:
                 f"{data_dir} has no file of class {empty[0].label}. "
                 f"Add at least one of {', '.join(files[:4])}, under that name."
             )
-        differing = tuple(
-            file
-            for file, path in paths.items()
-            if file in self.sha256 and pooch.file_hash(path) != self.sha256[file]
-        )
+        checksums = {file: pooch.file_hash(path) for file, path in paths.items() if file in self.sha256}
+        differing = tuple(file for file, checksum in checksums.items() if checksum != self.sha256[file])
+        official = {checksum: file for file, checksum in self.sha256.items()}
+        if swapped := [
+            f"{paths[file]} is the official {official[checksums[file]]}"
+            for file in differing
+            if checksums[file] in official
+        ]:
+            raise FdkerasError(f"By checksum, {some_of(swapped)}. Give each its own name, or remove it.")
         if missing:
             _log.warning("Missing from %s: %s", data_dir, ", ".join(missing))
         if differing:

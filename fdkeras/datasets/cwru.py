@@ -16,8 +16,10 @@ _FAULT_LABELS = {
 
 def catalogue(name: str) -> Catalogue:
     check_choice("CWRU labelling", name, _FAULT_LABELS)
-    table = read_table("cwru.csv")
-    rows = {f"{row['record']}.mat": row for row in table if name != "cwru" or row["mils"] != "028"}
+    table = {f"{row['record']}.mat": row for row in read_table("cwru.csv")}  # Those not used have no fault.
+    rows = {
+        file: row for file, row in table.items() if row["fault"] and (name, row["mils"]) != ("cwru", "028")
+    }
     entries = [
         Entry(
             path=file,
@@ -30,5 +32,5 @@ def catalogue(name: str) -> Catalogue:
         )
         for file, row in rows.items()
     ]
-    checksums = {file: row["sha256"] for file, row in rows.items()}
+    checksums = {file: row["sha256"] for file, row in table.items()}
     return Catalogue(name=name, url=URL, sample_rate_hz=12_000, entries=entries, sha256=checksums)

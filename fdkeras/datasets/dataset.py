@@ -2,10 +2,13 @@
 
 import logging
 import statistics
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
+from fdkeras.datasets.copies import without_copies
 from fdkeras.datasets.manifest import Manifest
 from fdkeras.errors import FdkerasError, SeveralErrors, check_positive, some_of, try_all
 from fdkeras.recordings import limits
@@ -21,11 +24,11 @@ _log = logging.getLogger(__name__)
 class Dataset:
     manifest: Manifest
     recordings: list[Recording]
-    original_rates_hz: list[float]  # Each recording's, before resampling.
+    copies: list[tuple[str, str]] = field(default_factory=list)  # What was left out, and what it repeats.
 
     @property
     def lowest_rate_hz(self) -> float:
-        return min(self.original_rates_hz)
+        return min(recording.original_rate_hz for recording in self.recordings)
 
     @property
     def labels(self) -> list[str]:
@@ -69,7 +72,34 @@ def load_dataset(
             problems += error.problems if isinstance(error, SeveralErrors) else [str(error)]
     if problems:
         raise SeveralErrors(problems)
-    return _at_one_rate(manifest, recordings, resample_to_hz)
+    return without_repeats(_at_one_rate(manifest, recordings, resample_to_hz))
+
+
+def without_repeats(dataset: Dataset) -> Dataset:
+    """Each sample once, and each group and condition under one spelling, so that none crosses a split."""
+    recordings = dataset.recordings
+    for column in ("group", "condition"):
+        recordings = _in_one_spelling(recordings, column)
+    kept, copies = without_copies(recordings)
+    return replace(dataset, recordings=kept, copies=copies)
+
+
+def _in_one_spelling(recordings: Sequence[Recording], column: str) -> list[Recording]:
+    first: dict[str, str] = {}
+    spelling = {
+        name: first.setdefault(" ".join(unicodedata.normalize("NFC", name).casefold().split()), name)
+        for each in recordings
+        if (name := getattr(each, column)) is not None
+    }
+    if joined := [f"{name} as {other}" for name, other in spelling.items() if name != other]:
+        _log.warning(
+            "Letter case and spaces don't tell %ss apart, so this reads %s.", column, some_of(joined, 5)
+        )
+    changes: dict[str, Any] = {name: {column: other} for name, other in spelling.items() if name != other}
+    return [
+        replace(each, **changes[name]) if (name := getattr(each, column)) in changes else each
+        for each in recordings
+    ]
 
 
 def _at_one_rate(manifest: Manifest, recordings: list[Recording], resample_to_hz: float | None) -> Dataset:
@@ -84,7 +114,7 @@ def _at_one_rate(manifest: Manifest, recordings: list[Recording], resample_to_hz
         )
     for at, recording in enumerate(recordings):  # In place, so that each original is freed in turn.
         recordings[at] = recording.resampled(float(rate_hz))
-    return Dataset(manifest=manifest, recordings=recordings, original_rates_hz=rates_hz)
+    return Dataset(manifest=manifest, recordings=recordings)
 
 
 def check_labelled(manifest: Manifest) -> None:
@@ -115,9 +145,9 @@ def _check_copies_agree(recordings: list[Recording]) -> None:
     first_with: dict[str, Recording] = {}
     for recording in recordings:
         twin = first_with.setdefault(recording.digest, recording)
-        if (twin.label, twin.sample_rate_hz) != (recording.label, recording.sample_rate_hz):
+        if twin.sample_rate_hz != recording.sample_rate_hz:
             raise FdkerasError(
-                f"{twin.name} and {recording.name} hold the same samples, with different labels or rates. "
+                f"{twin.name} and {recording.name} hold the same samples, at different rates. "
                 "Remove the wrong one."
             )
 

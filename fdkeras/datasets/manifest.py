@@ -3,12 +3,15 @@
 import csv
 import io
 import logging
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from fdkeras.errors import FdkerasError, check_positive, some_of
 from fdkeras.recordings.reading import READERS, Entry
@@ -94,8 +97,16 @@ def _number(cells: dict[str, str], column: str, where: str) -> float | None:
     return value
 
 
-def of_files(paths: Iterable[str | os.PathLike[str]]) -> Manifest:
-    return Manifest(name="files", entries=[Entry(path=os.fspath(path)) for path in paths])
+def of_recordings(data: Any) -> Manifest:
+    """`data` is an array, a Series or a DataFrame of samples, or any number of those and of paths."""
+    if hasattr(data, "columns") or (hasattr(data, "dtype") and data.dtype.kind in "iufc"):
+        return Manifest(name="array", entries=[Entry.of(data)])
+    if not isinstance(data, Iterable):
+        raise FdkerasError(f"{data!r} is no recording. Pass paths, arrays or DataFrames.")
+    items = list(data)
+    if items and isinstance(items[0], Number):
+        return of_recordings(np.asarray(items))
+    return Manifest(name="files", entries=[Entry.of(each, f"array {at}") for at, each in enumerate(items)])
 
 
 def scan_folder(folder: Path) -> Manifest:

@@ -1,5 +1,7 @@
 """Paderborn University's bearing records: the LiteFormer paper's 14 bearings, each of them a class."""
 
+import shutil
+
 from fdkeras.datasets.catalogue import Catalogue
 from fdkeras.errors import check_choice
 from fdkeras.recordings.reading import Entry
@@ -14,6 +16,13 @@ _HOW_TO_GET = (
     "Unpack the RAR archives of https://groups.uni-paderborn.de/kat/BearingDataCenter/ into it. Or install "
     "'fdkeras[datasets]', run `bearing-datasets build paderborn` and pass --data=bearing-datasets:paderborn."
 )
+
+
+def unrar_advice() -> str:
+    """bearing-datasets would find out only after its download."""
+    if shutil.which("unrar") or shutil.which("bsdtar"):
+        return ""
+    return " First install the program unrar or bsdtar: the archives need one, and this machine has neither."
 
 
 def catalogue(name: str) -> Catalogue:
@@ -37,5 +46,5 @@ def catalogue(name: str) -> Catalogue:
         sample_rate_hz=_SAMPLE_RATE_HZ,
         entries=entries,
         sha256={},
-        how_to_get=_HOW_TO_GET,
+        how_to_get=_HOW_TO_GET + unrar_advice(),
     )

@@ -12,15 +12,19 @@ from fdkeras.recordings.checks import check_length
 from fdkeras.recordings.recording import Recording
 
 
-def halves(recordings: list[Recording], *, window: int, windows: int) -> Split:
-    """The LiteFormer paper's split: so many `windows` from each half, the first half for training."""
+def halves(recordings: list[Recording], *, window: int, windows: int, test_overlap: bool = True) -> Split:
+    """The LiteFormer paper's split: so many `windows` from each half, the first half for training.
+
+    The paper lets them overlap. Without `test_overlap`, the test has no more than a half holds end to end.
+    """
     for_all(recordings, lambda recording: check_length(recording, 2 * window))
-    middles = [(recording, len(recording.samples) // 2) for recording in recordings]
-    return Split(
-        train=[Segment(recording, 0, middle, windows) for recording, middle in middles],
-        test=[Segment(recording, middle, len(recording.samples), windows) for recording, middle in middles],
-        kinds={str(recording.label): "halves" for recording in recordings},
-    )
+    train, test = [], []
+    for recording in recordings:
+        middle, end = len(recording.samples) // 2, len(recording.samples)
+        train.append(Segment(recording, 0, middle, windows))
+        count = windows if test_overlap else min(windows, (end - middle) // window)
+        test.append(Segment(recording, middle, end, count))
+    return Split(train=train, test=test, kinds={str(recording.label): "halves" for recording in recordings})
 
 
 def with_noise(

@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from fdkeras.datasets import bearing_datasets, cwru, demo, paderborn, seu
 from fdkeras.datasets.catalogue import Catalogue
-from fdkeras.datasets.manifest import Manifest, of_files, read_manifest, scan_folder
+from fdkeras.datasets.manifest import Manifest, of_recordings, read_manifest, scan_folder
 from fdkeras.errors import FdkerasError
 
 PathLike = str | os.PathLike[str]
@@ -33,9 +34,14 @@ def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
         raise FdkerasError(f"--data_dir goes with {', '.join(CATALOGUES)}. Pass your own folder as --data.")
     if isinstance(source, Manifest):
         return source
-    if source == "demo":
+    if isinstance(source, str) and source == "demo":
         _log.warning("The demo data is simulated. Its results say nothing about real machines.")
         return demo.manifest()
+    if not isinstance(source, str | os.PathLike):
+        raise FdkerasError(
+            f"Labelled data is the path of a manifest or a folder, not a {type(source).__name__}. To train "
+            "on arrays, use FaultClassifier."
+        )
     path = Path(source).expanduser()
     if not source or not path.exists():
         raise FdkerasError(
@@ -45,5 +51,7 @@ def open_source(source: Source, data_dir: PathLike | None = None) -> Manifest:
     return scan_folder(path) if path.is_dir() else read_manifest(path)
 
 
-def open_source_or_files(data: Source | Iterable[PathLike], data_dir: PathLike | None = None) -> Manifest:
-    return open_source(data if isinstance(data, str | os.PathLike | Manifest) else of_files(data), data_dir)
+def open_source_or_files(data: Source | Iterable[Any], data_dir: PathLike | None = None) -> Manifest:
+    return open_source(
+        data if isinstance(data, str | os.PathLike | Manifest) else of_recordings(data), data_dir
+    )

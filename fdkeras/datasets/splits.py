@@ -121,7 +121,7 @@ def _hold_out(
 def units(segments: list[Segment], kind: str) -> list[list[Segment]]:
     """Gathers what must stay together: copies, one file's channels, and one group or condition."""
     ties: list[Callable[[Segment], Hashable]] = [
-        lambda segment: (segment.recording.digest, segment.start),
+        lambda segment: (segment.recording.source, segment.start),
         lambda segment: (segment.recording.name, segment.start),
     ]
     if kind in ("group", "condition"):

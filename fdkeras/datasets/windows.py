@@ -10,6 +10,8 @@ import numpy as np
 from fdkeras.recordings.checks import flat_windows
 from fdkeras.recordings.recording import Recording
 
+WINDOWS_PER_CLASS = 50  # No cap on the windows that a model learns from cuts a class below this.
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -83,12 +85,12 @@ class Windows:
 
     def by_class_at_most(self, count: int) -> Windows:
         """Thins out each class that has more than its equal share of `count`."""
-        return self[self.spread_by_class(count)]
+        return self[self.spread_by_class(count, WINDOWS_PER_CLASS)]
 
-    def spread_by_class(self, count: int) -> np.ndarray:
-        """The positions that `by_class_at_most` keeps."""
+    def spread_by_class(self, count: int, per_class: int = 8) -> np.ndarray:
+        """The positions of each class's equal share of `count`, which is at least `per_class`."""
         labels = sorted({segment.label for segment in self.segments})
-        classes, share = self.classes(labels), max(8, count // len(labels))
+        classes, share = self.classes(labels), max(per_class, count // len(labels))
         positions = (np.flatnonzero(classes == at) for at in range(len(labels)))
         kept = [each[_evenly(len(each), share)] for each in positions]
         return np.sort(np.concatenate(kept))

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,20 +10,18 @@ from typing import Any
 import keras
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from fdkeras.datasets.sources import PathLike, Source, open_source, open_source_or_files
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.evaluation import examine
+from fdkeras.diagnosis.readings import indicator_names, readings_function
 from fdkeras.diagnosis.run import Run
 from fdkeras.diagnosis.run_folder import open_run, save_run
 from fdkeras.diagnosis.scores import Answers
-from fdkeras.diagnosis.verdict import Evidence, Prediction
+from fdkeras.diagnosis.verdict import SHORTEST_STRETCH_S, Evidence, Prediction, Status
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
-from fdkeras.models import marks
 from fdkeras.recordings.channels import ChannelChoice
-from fdkeras.recordings.checks import flat_windows, short_error
-from fdkeras.recordings.contents import Contents
+from fdkeras.recordings.checks import flat_windows, has_dropout, short_error
 from fdkeras.recordings.reading import Entry, open_stream
 from fdkeras.recordings.recording import Recording
 from fdkeras.recordings.stream import Stream
@@ -46,7 +43,7 @@ class Diagnoser:
         self.run = run
         self.draw_page: Callable[[Diagnoser], bytes] | None = None
         self._page = page
-        self._runner = Runner(marks.readings(model, marks.EMBEDDING, marks.NOVELTY, marks.ANOMALY))
+        self._runner = Runner(model, readings_function(model, run))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Diagnoser, (self.model, self.run, self.page)
@@ -74,11 +71,8 @@ class Diagnoser:
         rpm: float | None = None,
         channel: ChannelChoice = None,
     ) -> Prediction:
-        """Diagnoses a file, or an array of (samples,) or (samples, channels)."""
-        if isinstance(recording, str | os.PathLike):
-            entry = Entry(path=os.fspath(recording))
-        else:
-            entry = Entry(path="array", contents=lambda: Contents.of_array(np.asarray(recording)))
+        """Diagnoses a file, an array of (samples,) or (samples, channels), a Series or a DataFrame."""
+        entry = Entry.of(recording)
         try:
             return self._predict(self.open(entry, sample_rate_hz=sample_rate_hz, rpm=rpm, channel=channel))
         except BadSignalError as error:
@@ -86,7 +80,7 @@ class Diagnoser:
 
     def predict_all(
         self,
-        data: Source | Iterable[PathLike],
+        data: Source | Iterable[PathLike | ArrayLike],
         *,
         data_dir: PathLike | None = None,
         sample_rate_hz: float | None = None,
@@ -94,8 +88,9 @@ class Diagnoser:
         channel: ChannelChoice = None,
         progress: Callable[[float], object] | None = None,
     ) -> Iterator[Prediction]:
-        """Diagnoses a source or a list of files. An unusable one is a `bad_signal`, and stops no other.
+        """Diagnoses a source or a list of recordings. One that is refused gets a row, and stops no other.
 
+        Its status is `bad_signal`, or `bad_input` where `predict` would raise, as for a missing rpm.
         `progress` is told how many recordings are done, in fractions too.
         """
         check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
@@ -134,13 +129,12 @@ class Diagnoser:
 
     def answer(self, windows: Windows) -> Answers:
         """Runs the model once over the windows, and keeps the embeddings of a few."""
-        embedded, logits, embeddings = windows.spread_by_class(_MOST_EMBEDDED), [], []
+        embedded, found, embeddings = windows.spread_by_class(_MOST_EMBEDDED), [], []
         for at in range(0, len(windows), _WINDOWS_AT_ONCE):
             read = self._runner(windows[at : at + _WINDOWS_AT_ONCE])
-            logits.append(read["logits"])
-            embeddings.append(read[marks.EMBEDDING][np.isin(at + np.arange(len(logits[-1])), embedded)])
-        probabilities = special.softmax(np.concatenate(logits), axis=1)
-        return Answers(windows, probabilities, self.labels, embedded, np.concatenate(embeddings))
+            found.append(read["probabilities"])
+            embeddings.append(read["embeddings"][np.isin(at + np.arange(len(found[-1])), embedded)])
+        return Answers(windows, np.concatenate(found), self.labels, embedded, np.concatenate(embeddings))
 
     def logits(self, windows: np.ndarray, rpm: float | None = None) -> np.ndarray:
         """For raw windows of (windows, length, channels) at the run's rate."""
@@ -173,29 +167,38 @@ class Diagnoser:
             )
         return stream
 
-    def read(self, entry: Entry, **gaps: Any) -> tuple[Recording, float]:
-        """The recording at the run's rate, and its own rate."""
-        whole = self.open(entry, **gaps).whole(
-            label=entry.label, group=entry.group, condition=entry.condition
-        )
-        return whole.resampled(self.run.sample_rate_hz), whole.sample_rate_hz
+    def read(self, entry: Entry, **gaps: Any) -> Recording:
+        """The recording at the run's rate."""
+        stream = self.open(entry, **gaps)
+        for doubt in stream.doubts:
+            _log.warning("%s: %s.", entry.path, doubt)
+        whole = stream.whole(label=entry.label, group=entry.group, condition=entry.condition)
+        return whole.resampled(self.run.sample_rate_hz)
 
     def _predict(self, stream: Stream, progress: Callable[[float], None] = lambda share: None) -> Prediction:
-        run, blocks = self.run, []
-        for windows in stream.windows(run.window, run.sample_rate_hz):
-            blocks.append(self._runner.on_array(windows, stream.rpm) | {"ranges": np.ptp(windows, axis=1)})
-            del blocks[-1][marks.EMBEDDING]
+        run, rate_hz, blocks = self.run, self.run.sample_rate_hz, []
+        # A fault that lasts one long window could lie half in each of two, and show in neither.
+        overlap = run.window / rate_hz > SHORTEST_STRETCH_S / 2
+        for starts, windows in stream.windows(run.window, rate_hz, overlap=overlap):
+            read = self._runner.on_array(windows, stream.rpm)
+            del read["embeddings"], read["logits"]
+            checks = {"ranges": np.ptp(windows, axis=1), "dropouts": has_dropout(windows, rate_hz)}
+            blocks.append(read | checks | {"starts": starts})
             progress(stream.share_read)
         if not blocks:
-            raise short_error(stream.name, run.window - 1, run.window, run.sample_rate_hz)
-        readings = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-        ranges = readings.pop("ranges")
+            raise short_error(stream.name, run.window - 1, run.window, rate_hz)
+        readings = keras.tree.map_structure(lambda *parts: np.concatenate(parts), *blocks)
+        ranges, starts = readings.pop("ranges"), readings.pop("starts")
         evidence = Evidence(
             labels=run.labels,
-            window_s=run.window / run.sample_rate_hz,
-            clipped=stream.clipped,
+            window_s=run.window / rate_hz,
+            starts_s=starts / rate_hz,
+            end_to_end=starts % run.window == 0,
             flat=flat_windows(ranges, ranges.max(axis=0)),
-            probabilities=special.softmax(readings.pop("logits"), axis=1),
+            doubts=(*stream.doubts, *["the signal is clipped"] * stream.clipped),
+            rpm=stream.rpm,
+            speeds_rpm=run.speeds_rpm,
+            indicator_names=indicator_names(run),
             **readings,
         )
         return Prediction(
@@ -208,7 +211,8 @@ class Diagnoser:
 
     def _refusal(self, entry: Entry, error: FdkerasError) -> Prediction:
         reason = str(error).removeprefix(f"{entry.path}: ")
-        return Prediction(path=entry.path, status="bad_signal", reason=reason, simulated=self.run.simulated)
+        status: Status = "bad_signal" if isinstance(error, BadSignalError) else "bad_input"
+        return Prediction(path=entry.path, status=status, reason=reason, simulated=self.run.simulated)
 
 
 def load(run: PathLike) -> Diagnoser:

@@ -1,8 +1,10 @@
 """What binds a training that starts from another run: that run's design, and what it has already seen."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from fdkeras.datasets.copies import without
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.splits import Split
 from fdkeras.diagnosis.run import Run
@@ -35,13 +37,12 @@ def check_heir(parent: Run, dataset: Dataset, split: Split) -> None:
             f"The run in --init_from takes {len(parent.channels)} channels, not {len(dataset.channels)}. "
             "Choose that many with --channel."
         )
+    held_out = split.train if split.folds else split.test
+    unseen = defaultdict(list)
+    for part in parent.unseen_parts(list({segment.recording for segment in held_out})):
+        unseen[part.recording].append((part.start, part.stop))
     seen = {
-        tested.recording.name
-        for tested in (split.train if split.folds else split.test)
-        if not any(
-            unseen.start <= tested.start and tested.stop <= unseen.stop
-            for unseen in parent.unseen_parts([tested.recording])
-        )
+        each.recording.name for each in held_out if without((each.start, each.stop), unseen[each.recording])
     }
     if seen:
         raise FdkerasError(

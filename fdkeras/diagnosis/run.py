@@ -1,20 +1,23 @@
 """What `run.json` holds: everything about a trained model except its weights."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import keras
 import tensorflow as tf
 
 import fdkeras
+from fdkeras.datasets.copies import Fingerprints, Span, short, without
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.splits import Split, describe_split
 from fdkeras.datasets.windows import Segment
 from fdkeras.recordings.recording import Recording
 
 _SIDES = ("train", "validation", "test")
+# A stretch is of a new recording, of the test side, or from before or after a stretch that training had.
+Origin = Literal["new", "test", "adjoining"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,7 @@ class Run:
     window: int
     channels: list[str]
     uses_rpm: bool
+    speeds_rpm: list[float]
     training_rms: float
     simulated: bool
     recipe: dict[str, Any]
@@ -41,25 +45,45 @@ class Run:
     history: dict[str, list[float]]
     seconds: dict[str, float]
     scores: dict[str, Any]
+    fingerprints: Fingerprints = field(repr=False, compare=False)
 
     def descended_from(self, parent: Run) -> Self:
         """This run, as one that knows what its parent and their forebears learned from."""
         used = {row["sha256"] for row in parent.data["recordings"] if row["train"] or row["validation"]}
         data = self.data | {"inherited": sorted(used.union(parent.data["inherited"]))}
-        return replace(self, data=data, simulated=self.simulated or parent.simulated)
+        fingerprints = self.fingerprints + parent.fingerprints.only(data["inherited"])
+        simulated = self.simulated or parent.simulated
+        return replace(self, data=data, simulated=simulated, fingerprints=fingerprints)
 
-    def unseen_parts(self, recordings: list[Recording]) -> list[Segment]:
-        """A new recording whole, and of one that training had, only what was held out for the test."""
-        spans: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    def unseen_parts(self, recordings: list[Recording]) -> dict[Segment, Origin]:
+        """A new recording whole, and of one that training had, only what was held out or cut off."""
+        tested: dict[str, list[Span]] = defaultdict(
+            list, {short(each): [] for each in self.data["inherited"]}
+        )
         for known in self.data["recordings"]:
-            spans[known["sha256"]].update(map(tuple, known["test"]))
-        for digest in self.data["inherited"]:
-            spans.setdefault(digest, set())
-        return [
-            Segment(recording, start, min(stop, len(recording.samples)))
-            for recording in recordings
-            for start, stop in sorted(spans.get(recording.digest, {(0, len(recording.samples))}))
-        ]
+            tested[short(known["sha256"])] += map(tuple, known["test"])
+        parts: dict[Segment, Origin] = {}
+        for recording in recordings:
+            whole = (0, len(recording.samples))
+            if (digest := short(recording.digest)) in tested:
+                parts |= {
+                    Segment(recording, low, min(high, whole[1])): "test" for low, high in tested[digest]
+                }
+                continue
+            overlaps = list(self.fingerprints.overlaps(recording))
+            used = [
+                span
+                for each in overlaps
+                for span in without(
+                    each.span, [(a - each.offset, b - each.offset) for a, b in tested[each.digest]]
+                )
+            ]
+            for span in without(whole, used):
+                beyond = any(b - a >= self.window for a, b in without(span, [each.span for each in overlaps]))
+                parts[Segment(recording, *span)] = (
+                    "new" if not overlaps else "adjoining" if beyond else "test"
+                )
+        return parts
 
 
 def describe_data(dataset: Dataset, split: Split) -> dict[str, Any]:
@@ -76,6 +100,7 @@ def describe_data(dataset: Dataset, split: Split) -> dict[str, Any]:
         "sample_rate_hz": dataset.sample_rate_hz,
         "channels": list(dataset.channels),
         "simulated": manifest.simulated,
+        "fingerprints": Fingerprints.of(list(rows)),
         "split": describe_split(split.kinds)
         | {"by_class": split.kinds, "folds": len(list(split.folds or []))},
         "data": {

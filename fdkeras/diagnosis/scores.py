@@ -40,7 +40,7 @@ class Answers:
         np.add.at(confusion, (truth, self.answered), 1)
         present = confusion.sum(axis=1) > 0
 
-        digests = np.array([segment.recording.digest for segment in windows.segments])[windows.owners]
+        digests = np.array([segment.recording.source for segment in windows.segments])[windows.owners]
         _, firsts, recording_of = np.unique(digests, return_index=True, return_inverse=True)
         sums = np.zeros((len(firsts), len(labels)))
         np.add.at(sums, recording_of, self.probabilities)

@@ -1,5 +1,6 @@
 """Words and numbers that the pages and the terminal share."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,4 +18,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def span(accuracy_range: Mapping[str, Any]) -> str:
-    return f"{percent(accuracy_range['low'], 0)} to {percent(accuracy_range['high'], 0)}"
+    """Rounded outwards, so that it always holds its score."""
+    low, high = (round(100 * accuracy_range[end], 6) for end in ("low", "high"))
+    return f"{math.floor(low)}% to {math.ceil(high)}%"

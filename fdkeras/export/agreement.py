@@ -1,17 +1,20 @@
 """Compares an export, reloaded in its own runtime, with the run that it came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 from scipy import special
 
 from fdkeras.datasets.sources import PathLike, Source, open_source
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.diagnoser import Diagnoser
 from fdkeras.errors import FdkerasError, for_all
+from fdkeras.export.serving import STATUSES
 from fdkeras.physics import simulator
 from fdkeras.training.inference import Runner
 
@@ -56,7 +59,7 @@ def probes(
         manifest = open_source(data, data_dir)
 
         def some_windows(entry: Any) -> tuple[np.ndarray, np.ndarray]:
-            windows = Windows.tile([Segment.whole(diagnoser.read(entry, **reading)[0])], run.window)
+            windows = Windows.tile([Segment.whole(diagnoser.read(entry, **reading))], run.window)
             windows = windows.at_most(max(1, _MOST_REAL_WINDOWS // len(manifest.entries))).live()
             return windows.cut(), windows.rpm()
 
@@ -80,6 +83,18 @@ def probes(
     return Probes(np.reshape(signals, (len(rpm), -1, run.window)).transpose(0, 2, 1), rpm, made_up=True)
 
 
+@contextmanager
+def _without_tf32() -> Iterator[None]:
+    """Newer GPUs round the factors of float32 products to 10 bits by default, which no other runtime does."""
+    before = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(before)
+
+
+@_without_tf32()
 def compare(
     diagnoser: Diagnoser, runtime: Runtime, on: Probes, *, written: Path, out: Path, tolerance: float
 ) -> Export:
@@ -92,7 +107,7 @@ def compare(
     dead = on.windows[[0, 0]]
     dead[0, :, -1], dead[1, -1, 0] = 1, np.nan
     refused = answers(dead, on.rpm[[0, 0]])
-    if np.any(refused["probabilities"]) or set(np.asarray(refused["status"], str)) != {"bad_signal"}:
+    if np.any(refused["probabilities"]) or np.any(refused["status_index"] != STATUSES.index("bad_signal")):
         raise FdkerasError("The export gave a dead sensor a diagnosis, so it was not kept.")
 
     batches = [

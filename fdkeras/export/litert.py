@@ -19,7 +19,7 @@ _LEARNED_LAYERS = r"/(block|layer|time_conv|dense)(_\d+)?/|PartitionedCall"
 def write(diagnoser: Diagnoser, path: Path, *, int8: bool = False) -> None:
     root = tf.Module()
     root.weights = [variable.value for variable in diagnoser.model.variables]
-    root.serve = serving_function(diagnoser)
+    root.serve = serving_function(diagnoser, text=False)  # LiteRT's CompiledModel has no string buffers.
     content = tf.lite.TFLiteConverter.from_concrete_functions(
         [root.serve.get_concrete_function()], root
     ).convert()

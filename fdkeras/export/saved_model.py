@@ -12,7 +12,10 @@ from fdkeras.export.serving import FACTS_FILE, facts, input_specs, serving_funct
 from fdkeras.layers.base import Tensor
 from fdkeras.models import marks
 
-CONTENTS = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
+CONTENTS = (
+    *("saved_model.pb", "fingerprint.pb", "assets", "assets.extra", f"assets.extra/{FACTS_FILE}"),
+    *("variables", "variables/variables.index", "variables/variables.data-*"),
+)
 
 
 def write(diagnoser: Diagnoser, folder: Path) -> None:

@@ -1,25 +1,25 @@
 """The one function that every export holds: raw windows in, each window's verdict out."""
 
-from typing import Any, get_args
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from fdkeras.diagnosis.diagnoser import Diagnoser
-from fdkeras.diagnosis.verdict import LEAST_CONFIDENCE, Status
+from fdkeras.diagnosis.readings import readings_function
+from fdkeras.diagnosis.verdict import LEAST_CONFIDENCE
 from fdkeras.layers.base import Tensor
-from fdkeras.models import marks
-from fdkeras.recordings.checks import CLIPPED_PILE_UP, LARGEST_VALUE, fewest_clipped
+from fdkeras.recordings.checks import CLIPPED_PILE_UP, LARGEST_VALUE, fewest_clipped, has_dropout
 
 FACTS_FILE = "fdkeras.json"
 _FACTS = ("labels", "sample_rate_hz", "window", "channels", "uses_rpm", "simulated")
-_STATUSES = get_args(Status)  # From best to worst.
+STATUSES = ("ok", "uncertain", "unfamiliar", "bad_signal")  # From best to worst.
 
 
 def facts(diagnoser: Diagnoser) -> dict[str, Any]:
     """What a program must know to feed an export and to read its answers."""
-    return {name: getattr(diagnoser.run, name) for name in _FACTS}
+    return {name: getattr(diagnoser.run, name) for name in _FACTS} | {"statuses": list(STATUSES)}
 
 
 def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
@@ -27,10 +27,9 @@ def input_specs(model: keras.Model) -> dict[str, tf.TensorSpec]:
     return {each.name: tf.TensorSpec(each.shape, tf.float32, each.name) for each in model.inputs}
 
 
-def serving_function(diagnoser: Diagnoser) -> tf.types.experimental.PolymorphicFunction:
-    """Its text comes from tables alone, because LiteRT can gather strings but can't choose between them."""
-    reader = marks.readings(diagnoser.model, marks.EMBEDDING, marks.NOVELTY, marks.ANOMALY)
-    labels = diagnoser.labels
+def serving_function(diagnoser: Diagnoser, *, text: bool = True) -> tf.types.experimental.PolymorphicFunction:
+    """With `text`, it gives the label and the status as strings too, beside their indices."""
+    readings, labels = readings_function(diagnoser.model, diagnoser.run), diagnoser.labels
 
     def serve(*inputs: Tensor) -> dict[str, Tensor]:
         windows, *rpm = inputs
@@ -40,19 +39,18 @@ def serving_function(diagnoser: Diagnoser) -> tf.types.experimental.PolymorphicF
         alive &= tf.reduce_all(tf.reduce_max(windows, 1) > tf.reduce_min(windows, 1), 1)
         for speed in rpm:
             alive &= (speed > 0) & (speed < LARGEST_VALUE)
-        read = reader([windows, tf.where(alive, rpm[0], 1.0)] if rpm else windows, training=False)
-        probabilities = tf.nn.softmax(read["logits"]) * tf.cast(alive, tf.float32)[:, None]
+        read = readings(windows, tf.where(alive, rpm[0], 1.0) if rpm else None)
+        probabilities = read["probabilities"] * tf.cast(alive, tf.float32)[:, None]
         doubtful = (tf.reduce_max(probabilities, 1) < LEAST_CONFIDENCE) | _clipped(windows)
-        status = tf.cast(doubtful, tf.int32)
-        if marks.NOVELTY in read:
-            status = tf.where(read[marks.NOVELTY] > 1, _STATUSES.index("unfamiliar"), status)
-        best = tf.argmax(probabilities, 1, tf.int32)
-        return {
-            "probabilities": probabilities,
-            "labels": tf.gather([*labels, ""], tf.where(alive, best, len(labels))),
-            "status": tf.gather(list(_STATUSES), tf.where(alive, status, _STATUSES.index("bad_signal"))),
-            "embeddings": read[marks.EMBEDDING],
-        } | {name: value for name, value in read.items() if name == marks.ANOMALY}
+        status = tf.cast(doubtful | has_dropout(windows, diagnoser.run.sample_rate_hz, keras.ops), tf.int32)
+        for novelty in read["novelties"].values():
+            status = tf.where(novelty > 1, STATUSES.index("unfamiliar"), status)
+        status = tf.where(alive, status, STATUSES.index("bad_signal"))
+        best = tf.where(alive, tf.argmax(probabilities, 1, tf.int32), len(labels))
+        outputs = {"probabilities": probabilities, "label_index": best, "status_index": status}
+        if text:
+            outputs |= {"labels": tf.gather([*labels, ""], best), "status": tf.gather(list(STATUSES), status)}
+        return outputs | {name: read[name] for name in ("embeddings", "anomaly_score") if name in read}
 
     return tf.function(serve, input_signature=list(input_specs(diagnoser.model).values()), autograph=False)
 

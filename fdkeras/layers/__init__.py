@@ -1,6 +1,6 @@
 """Serialisable Keras 3 layers, for fdkeras's models and for yours. Signals are (batch, time, channels)."""
 
-from fdkeras.layers.anomaly import Alarm, AnomalyScore, Level, SpectralShape
+from fdkeras.layers.anomaly import Alarm, AnomalyScore, Greatest, Level, LineScore, ShaftLines, SpectralShape
 from fdkeras.layers.attention import LearnedPositions, SelfAttention
 from fdkeras.layers.blocks import FeedForward, LiteFormerBlock, MixerBlock
 from fdkeras.layers.conformer import ConformerBlock, GatedConvolution
@@ -9,7 +9,7 @@ from fdkeras.layers.joining import Beside, BranchMix
 from fdkeras.layers.log_mel import LogMelPatches
 from fdkeras.layers.matching import SpectrumMatch
 from fdkeras.layers.norms import BatchNorm, FeatureScaling, LayerNorm
-from fdkeras.layers.novelty import Novelty
+from fdkeras.layers.novelty import EnvelopeNovelty, Novelty
 from fdkeras.layers.pooling import MapPooling, SequencePooling
 from fdkeras.layers.repeat import RepeatTo
 from fdkeras.layers.resample import Resample
@@ -26,13 +26,16 @@ __all__ = [
     "BranchMix",
     "ConformerBlock",
     "DepthwiseTimeConv",
+    "EnvelopeNovelty",
     "EnvelopeSpectrum",
     "FeatureScaling",
     "FeedForward",
     "GatedConvolution",
+    "Greatest",
     "LayerNorm",
     "LearnedPositions",
     "Level",
+    "LineScore",
     "LiteFormerBlock",
     "LogMelPatches",
     "MapPooling",
@@ -42,6 +45,7 @@ __all__ = [
     "Resample",
     "SelfAttention",
     "SequencePooling",
+    "ShaftLines",
     "SpectralShape",
     "Spectrum",
     "SpectrumMatch",

@@ -1,9 +1,19 @@
 """The layers of the detector that learns from healthy recordings alone."""
 
+from typing import Any
+
+import numpy as np
 from keras import ops
 
 from fdkeras.layers.base import Float32Layer, Shape, Tensor, serializable
 from fdkeras.layers.matching import DB_PER_LOG, TEMPLATES, centred, coarse
+from fdkeras.layers.spectra import BAND
+
+SHAFT_ORDERS = (1, 2, 3)
+THIRD_OCTAVES_HZ = (8, 10, 12.5, 16, 20, 25, 31.5, 40, 50, 63, 80, 100, 125)  # Where shafts turn.
+SAME_SPEED = 0.05  # Speeds within this share of each other count as one, as under different loads.
+SPEEDS = 8  # How many speeds have limits of their own.
+_ORDER_REACH, _THIRD_OCTAVE_REACH, _HANN_REACH_BINS = 0.04, 0.12, 1.5
 
 
 @serializable
@@ -41,6 +51,13 @@ class AnomalyScore(Float32Layer):
     def call(self, parts: list[Tensor]) -> Tensor:
         return self.score(self.departures(parts, self.states), self.units)
 
+    def explain(self, parts: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """The departures from the nearest state, over their units, and the dB below the quietest state."""
+        scaled = self.departures(parts, self.states) / self.units
+        worst = ops.max(scaled, axis=2, keepdims=True)
+        nearest = ops.cast(worst <= ops.min(worst, axis=1, keepdims=True), "float32")
+        return ops.max(scaled * nearest, axis=1), ops.max(ops.min(self.states[2], axis=0) - parts[2], axis=1)
+
     @staticmethod
     def score(departures: Tensor, units: Tensor) -> Tensor:
         return ops.min(ops.max(departures / units, axis=2), axis=1)
@@ -58,6 +75,71 @@ class AnomalyScore(Float32Layer):
 
     def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
         return input_shape[0][:1]
+
+
+@serializable
+class ShaftLines(Float32Layer):
+    """The RMS at 1x, 2x and 3x, as (batch, channels, lines). Without rpm, that of each low third octave.
+
+    It takes the `Spectrum` of a standardised window, whose bins are `bin_hz` apart, and the window's `Level`.
+    """
+
+    def __init__(self, bin_hz: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.bin_hz = bin_hz
+
+    def call(self, spectrum: Tensor, level_db: Tensor, rpm: Tensor | None = None) -> Tensor:
+        size = spectrum.shape[-1] / BAND
+        if rpm is None:
+            centres_hz, reach = np.array([[THIRD_OCTAVES_HZ]], "f4"), _THIRD_OCTAVE_REACH
+            spectrum = spectrum[..., : int(1.2 * THIRD_OCTAVES_HZ[-1] / self.bin_hz) + 4]
+        else:
+            centres_hz, reach = ops.reshape(rpm, (-1, 1, 1)) * np.array(SHAFT_ORDERS, "f4") / 60, _ORDER_REACH
+        # A Hann window, applied to the bins. Without it, strong lines would leak into a weak 1x.
+        hann = spectrum[..., 1:-1] - (spectrum[..., :-2] + spectrum[..., 2:]) / 2
+        bins_hz = np.arange(1, hann.shape[-1] + 1, dtype="f4")[:, None] * self.bin_hz
+        inside = reach * centres_hz + _HANN_REACH_BINS * self.bin_hz - ops.abs(bins_hz - centres_hz)
+        weights = ops.clip(inside / self.bin_hz + 0.5, 0, 1)
+        powers = ops.sum(ops.expand_dims(ops.sum(hann * hann, axis=1), 3) * ops.expand_dims(weights, 1), 2)
+        return ops.sqrt(powers / (0.75 * size) + 1e-12) * ops.expand_dims(
+            ops.exp(level_db / (2 * DB_PER_LOG)), 2
+        )
+
+    def compute_output_shape(
+        self, spectrum_shape: Shape, level_db_shape: Shape, rpm_shape: Shape | None = None
+    ) -> Shape:
+        return *level_db_shape, len(THIRD_OCTAVES_HZ if rpm_shape is None else SHAFT_ORDERS)
+
+
+@serializable
+class LineScore(Float32Layer):
+    """Each of the `ShaftLines` over its limit at the nearest healthy speed, in the worst channel."""
+
+    def build(self, lines_shape: Shape, rpm_shape: Shape | None = None) -> None:
+        self.speeds_rpm = self.add_weight((SPEEDS,), "ones", trainable=False, name="speeds_rpm")
+        self.limits = self.add_weight((SPEEDS, *lines_shape[1:]), "ones", trainable=False, name="limits")
+
+    def call(self, lines: Tensor, rpm: Tensor | None = None) -> Tensor:
+        return self.score(lines, rpm, self.speeds_rpm, self.limits)
+
+    @staticmethod
+    def score(lines: Tensor, rpm: Tensor | None, speeds_rpm: Tensor, limits: Tensor) -> Tensor:
+        if rpm is None:
+            return ops.max(lines / limits[0], axis=1)
+        distance = ops.abs(ops.expand_dims(rpm, 1) - speeds_rpm)
+        nearest = ops.cast(distance <= ops.min(distance, axis=1, keepdims=True), "float32")
+        return ops.max(lines / ops.max(ops.reshape(nearest, (-1, SPEEDS, 1, 1)) * limits, axis=1), axis=1)
+
+    def compute_output_shape(self, lines_shape: Shape, rpm_shape: Shape | None = None) -> Shape:
+        return lines_shape[0], lines_shape[2]
+
+
+@serializable
+class Greatest(Float32Layer):
+    """The greatest of a score, of (batch,), and several others, of (batch, n)."""
+
+    def call(self, score: Tensor, others: Tensor) -> Tensor:
+        return ops.maximum(score, ops.max(others, axis=1))
 
 
 @serializable

@@ -17,6 +17,8 @@ _COARSE_BANDS = 48
 _SAME_DRIFT_DB, _OTHER_DRIFT_DB, _OTHER_BLUR_BANDS = 1.0, 3.0, 1.5
 _FULLY_TRUSTED_LEAD = 10
 _NOISY_FROM_DB, _NOISY_BY_DB = 3, -5
+_LEAST_LEAD_OVER_NOISE = 15  # In log likelihood. White noise itself gets over 10 about once in 5,000 windows.
+_NOISE_DISTANCE_DB = 100
 
 
 @serializable
@@ -26,7 +28,8 @@ class SpectrumMatch(Float32Layer):
 
     It returns, for each class, a score from the best likelihood and the least distance in dB between coarse
     spectra; and how noisy the window is, from 0 to 1. The distance is scaled up by as much as the
-    noise hides, so that drowning a template never makes it fit.
+    noise hides, so that drowning a template never makes it fit. A flat spectrum that white noise alone
+    explains as well is far from every template that is not flat.
     """
 
     def __init__(self, classes: int, bins_per_band: int, **kwargs: Any) -> None:
@@ -52,7 +55,18 @@ class SpectrumMatch(Float32Layer):
         # Bands aren't independent, so a great lead in likelihood proves far less than it claims.
         scores = -ops.log(1 + (ops.max(likelihood, axis=1, keepdims=True) - likelihood) / _FULLY_TRUSTED_LEAD)
         squares = ops.reshape(self._coarse_squares(log_powers, *_in_noise(powers)), shape)
-        return scores, ops.sqrt(ops.min(squares, axis=(2, 3)) + 1e-6), _noisiness(squares)
+        distance_db = ops.sqrt(ops.min(squares, axis=3) + 1e-6)
+        distance_db += _NOISE_DISTANCE_DB * self._only_noise(log_powers, powers, likelihood)
+        return scores, ops.min(distance_db, axis=2), _noisiness(squares)
+
+    def _only_noise(self, log_powers: Tensor, powers: Tensor, likelihood: Tensor) -> Tensor:
+        """1 for each of (batch, classes, templates) whose shape the window lacks, even faintly. Else 0."""
+        white = np.ones((1, 1, *log_powers.shape[1:]), np.float32)
+        lead = likelihood - self._likelihood(log_powers, 0 * white, white, 0)
+        seen, known = (ops.var(ops.log(coarse(each)), axis=2) for each in (ops.exp(log_powers), powers))
+        seen, known = ops.mean(seen, axis=1), ops.reshape(ops.mean(known, axis=1), (self.classes, TEMPLATES))
+        flat = ops.cast(4 * ops.reshape(seen, (-1, 1, 1)) < known, "float32")
+        return flat * ops.cast(ops.expand_dims(lead, 2) < _LEAST_LEAD_OVER_NOISE, "float32")
 
     def _likelihood(self, log_powers: Tensor, signal: Tensor, expected: Tensor, drift_db: float) -> Tensor:
         variance = float(drift_db / DB_PER_LOG) ** 2 * (signal / expected) ** 2 + 1 / self.bins_per_band

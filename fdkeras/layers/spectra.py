@@ -14,7 +14,7 @@ _TAPER = 0.025  # The share of a window that fades in, and out.
 
 _CELLS_PER_ORDER, _LOWEST_ORDER, _HIGHEST_ORDER = 8, 0.5, 22
 _CELLS = int((_HIGHEST_ORDER - _LOWEST_ORDER) * _CELLS_PER_ORDER)
-_LOOKS_PER_CELL = 8
+_FEWEST_LOOKS, _MOST_LOOKS = 8, 1024
 _MOST_ENVELOPES, _NARROWEST_ENVELOPE_HZ, _HIGHEST_ENVELOPE_HZ = 4, 1200, 4000
 _RPM_FOR_HERTZ = 1800  # Without a speed, the cells are those of this one: 15 to 660 Hz.
 
@@ -66,19 +66,24 @@ class EnvelopeSpectrum(Float32Layer):
 
     It takes a `Spectrum` whose bins are `bin_hz` apart, and optionally the rpm, as (batch,). Up to four
     bands are demodulated and count equally, so it doesn't matter which resonance a defect rings.
+    Each eighth is read at `looks` frequencies, and `looks_for` tells how many miss no line.
     """
 
-    def __init__(self, bin_hz: float, **kwargs: Any) -> None:
+    def __init__(self, bin_hz: float, looks: int = _FEWEST_LOOKS, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.bin_hz = bin_hz
+        self.looks = looks
+
+    @staticmethod
+    def looks_for(bin_hz: float, highest_rpm: float | None) -> int:
+        """Enough to lie half a bin apart at that speed, and a bin apart at twice it."""
+        cell_hz = (highest_rpm or _RPM_FOR_HERTZ) / 60 / _CELLS_PER_ORDER
+        return int(np.clip(np.ceil(2 * cell_hz / bin_hz), _FEWEST_LOOKS, _MOST_LOOKS))
 
     def call(self, spectrum: Tensor, rpm: Tensor | None = None) -> Tensor:
         channels = spectrum.shape[2]
         lines, line_hz = self._lines(spectrum)
-        orders = (
-            _LOWEST_ORDER
-            + np.arange(_CELLS * _LOOKS_PER_CELL, dtype="f4") / _CELLS_PER_ORDER / _LOOKS_PER_CELL
-        )
+        orders = _LOWEST_ORDER + np.arange(_CELLS * self.looks, dtype="f4") / _CELLS_PER_ORDER / self.looks
         rpm = ops.ones_like(spectrum[:, 0, 0, 0]) * _RPM_FOR_HERTZ if rpm is None else rpm
         at = ops.round(ops.reshape(rpm, (-1, 1, 1)) * (orders / 60 / line_hz))
         in_reach = ops.cast(at < lines.shape[-1], "float32")
@@ -88,7 +93,7 @@ class EnvelopeSpectrum(Float32Layer):
             ops.sum(in_reach, 2, keepdims=True) + 1e-6
         )
         looks = in_reach * looks / ops.exp(background)
-        looks = ops.reshape(looks, (-1, channels, lines.shape[1] // channels, _CELLS, _LOOKS_PER_CELL))
+        looks = ops.reshape(looks, (-1, channels, lines.shape[1] // channels, _CELLS, self.looks))
         return ops.reshape(
             ops.log(1 + ops.max(ops.mean(looks, axis=2), axis=-1) / 2), (-1, channels * _CELLS)
         )

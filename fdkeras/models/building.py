@@ -21,6 +21,7 @@ def build(
     channels: int = 1,
     sample_rate_hz: float | None = None,
     with_rpm: bool = False,
+    highest_rpm: float | None = None,
     dtype: str | None = None,
     yamnet: str | os.PathLike[str] | None = None,
     pretrained: bool = True,
@@ -33,6 +34,7 @@ def build(
         window: Samples in a window. The default is 2,048, or one second for `yamnet` and `fusion`.
         sample_rate_hz: The windows' rate, which only those two need.
         with_rpm: Whether `fusion` takes each window's rpm, of shape (batch,), as a second input.
+        highest_rpm: The fastest speed in training, so that the envelope is read finely enough there.
         dtype: A Keras policy, such as "mixed_bfloat16". The default is Keras's global one.
         yamnet: The folder or TF-Hub handle of YAMNet's weights, or "off" for `fusion` without them.
         pretrained: Whether to load those weights.
@@ -50,7 +52,9 @@ def build(
         )
         rpm = keras.Input((), dtype="float32", name="rpm") if with_rpm else None
         if preset.whole:
-            logits = preset.builder(signal, rpm=rpm, num_classes=num_classes, **options)
+            logits = preset.builder(
+                signal, rpm=rpm, highest_rpm=highest_rpm, num_classes=num_classes, **options
+            )
         else:
             features = preset.builder(signal, **options)
             logits = dense(features.shape[-1], num_classes, dtype="float32", name="logits")(features)

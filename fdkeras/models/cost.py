@@ -36,7 +36,7 @@ def flops(model: keras.Model) -> int:
     That is the multiply-accumulates of convolutions, dense layers and attention products, and 5 for
     each element that passes a norm. Front ends and the spectrum match are not counted.
     """
-    uncounted = layers.SpectrumMatch | layers.BranchMix | layers.Novelty
+    uncounted = layers.SpectrumMatch | layers.BranchMix | layers.Novelty | layers.EnvelopeNovelty
     counted = [layer for layer in model.layers if layer.weights and not isinstance(layer, uncounted)]
     return sum(_flops(layer, layer.input.shape) for layer in counted)
 

@@ -4,18 +4,26 @@ import keras
 
 from fdkeras import layers
 from fdkeras.layers.base import Tensor
+from fdkeras.layers.fourier import transform_size
 from fdkeras.models import familiarity
 from fdkeras.models.marks import ANOMALY, EMBEDDING, mark
 
 
-def detector(signal: Tensor, *, rpm: Tensor | None, num_classes: int, sample_rate_hz: float) -> Tensor:
-    """It watches the spectrum's shape, new lines in the envelope spectrum, and the level."""
-    spectrum = layers.Spectrum()(layers.Standardize()(signal))
+def detector(
+    signal: Tensor, *, rpm: Tensor | None, highest_rpm: float | None, num_classes: int, sample_rate_hz: float
+) -> Tensor:
+    """It watches the spectrum's shape, new lines in the envelope spectrum, the level and shaft lines."""
+    spectrum, level_db = layers.Spectrum()(layers.Standardize()(signal)), layers.Level()(signal)
     parts = [
         layers.SpectralShape()(layers.BandPowers()(spectrum)),
-        familiarity.envelope(signal, spectrum, sample_rate_hz, rpm),
-        layers.Level()(signal),
+        familiarity.envelope(signal, spectrum, sample_rate_hz, rpm, highest_rpm),
+        level_db,
     ]
+    to_lines = layers.ShaftLines(sample_rate_hz / transform_size(signal.shape[1]))
+    lines = familiarity.with_rpm(to_lines, spectrum, level_db, rpm=rpm)
+    score = layers.Greatest(name=ANOMALY)(
+        layers.AnomalyScore(name="state_score")(parts),
+        familiarity.with_rpm(layers.LineScore(), lines, rpm=rpm),
+    )
     embedding = mark(keras.layers.Concatenate(dtype="float32")(parts), EMBEDDING)
-    logits = layers.Alarm()(layers.AnomalyScore(name=ANOMALY)(parts))
-    return layers.Beside(name="logits")([logits, embedding])
+    return layers.Beside(name="logits")([layers.Alarm()(score), embedding])

@@ -24,14 +24,21 @@ def check_branches(names: list[str]) -> str:
 
 
 def fusion(
-    signal: Tensor, *, rpm: Tensor | None, num_classes: int, sample_rate_hz: float, branches: str
+    signal: Tensor,
+    *,
+    rpm: Tensor | None,
+    highest_rpm: float | None,
+    num_classes: int,
+    sample_rate_hz: float,
+    branches: str,
 ) -> Tensor:
     """`branches` names those in use, with commas. Each head is the layer `BRANCH_head`."""
     chosen = branches.split(",")
     spectrum, powers, (likelihood, distance_db, noisiness) = familiarity.match(signal, num_classes)
+    envelope = familiarity.envelope(signal, spectrum, sample_rate_hz, rpm, highest_rpm)
     views = {
         "yamnet": lambda: yamnet.early_maps(signal, sample_rate_hz),
-        "envelope": lambda: familiarity.envelope(signal, spectrum, sample_rate_hz, rpm),
+        "envelope": lambda: envelope,
         "spectrum": lambda: keras.layers.Flatten(dtype="float32")(powers),
     }
     features = {name: mark(views[name](), f"{name}_features") for name in chosen if name in views}
@@ -44,4 +51,5 @@ def fusion(
     clean, noisy = zip(*(BRANCHES[name] for name in chosen), strict=True)
     logits = layers.BranchMix(clean, noisy, name=MIX)([scores[name] for name in chosen], noisiness)
     embedding = mark(keras.layers.Concatenate(dtype="float32")(list(features.values())), EMBEDDING)
-    return layers.Beside(name="logits")([logits, familiarity.novelty(distance_db, logits, rpm), embedding])
+    novelties = familiarity.novelties(distance_db, envelope, logits, rpm)
+    return layers.Beside(name="logits")([logits, *novelties, embedding])

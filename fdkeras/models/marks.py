@@ -9,6 +9,7 @@ FROZEN = "frozen"  # Nothing before this point learns, so training computes it o
 POWERS = "band_powers"
 MATCH = "match"
 NOVELTY = "novelty"  # Above 1, a window is unlike anything in training.
+ENVELOPE_NOVELTY = "envelope_novelty"  # Above 1, it has stronger impacts than its class had in training.
 ANOMALY = "anomaly_score"  # Above 1, the healthy-only detector raises its alarm.
 
 
@@ -20,10 +21,8 @@ def has(model: keras.Model, name: str) -> bool:
     return any(layer.name == name for layer in model.layers)
 
 
-def readings(model: keras.Model, *names: str) -> keras.Model:
-    """The model with a dictionary of outputs: its logits, and those of the named points that it has."""
-    marked = {name: model.get_layer(name).output for name in names if has(model, name)}
-    return keras.Model(model.input, {"logits": model.output} | marked)
+def find[Kind: keras.Layer](model: keras.Model, kind: type[Kind]) -> Kind | None:
+    return next((layer for layer in model.layers if isinstance(layer, kind)), None)
 
 
 def up_to(model: keras.Model, name: str) -> keras.Model:

@@ -60,7 +60,8 @@ def yamnet_backbone(
 ) -> keras.Model:
     """Pretrained YAMNet for batches of 16 kHz windows. At full depth it gives the hub model's embedding."""
     signal = keras.Input((window, 1), dtype="float32")
-    patches = _as_images(layers.LogMelPatches(name="log_mel")(signal))
+    shaped = keras.layers.Reshape((window, 1), dtype="float32")(signal)  # So that (window,) is taken too.
+    patches = _as_images(layers.LogMelPatches(name="log_mel")(shaped))
     model = keras.Model(signal, _features(patches, depth, unfreeze), name="yamnet_backbone")
     load_into(model, yamnet)
     return model

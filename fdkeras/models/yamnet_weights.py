@@ -5,6 +5,7 @@ import os
 import tarfile
 import tempfile
 import warnings
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from fdkeras.layers import YamnetConv
 
 OFFICIAL_HANDLE = "https://tfhub.dev/google/yamnet/1"
 _OFFICIAL_SHA256 = "d6753f22f173b2a8b1ce78918eaae79bf0a41ca61f4cfe9a1b948c97ff094ddc"
+_WEIGHTS = "variables/variables.data-00000-of-00001"
 _VARIABLES = 110  # 27 times (kernel, beta, mean, variance), then the audio classifier's two.
 _REMEDY = (
     f"Download and unpack {OFFICIAL_HANDLE}?tf-hub-format=compressed, and pass the folder as --yamnet or "
@@ -75,10 +77,16 @@ def _read_archive(archive: Path, handle: str) -> YamnetWeights:
     try:
         with tempfile.TemporaryDirectory() as folder, tarfile.open(archive) as tar:
             tar.extractall(folder, filter="data")
-            return _read(Path(folder), handle)
-    except (tarfile.TarError, EOFError, FdkerasError) as error:
+            # Loading a SavedModel can run its operations, so the default's weights are checked first.
+            if handle != OFFICIAL_HANDLE or pooch.file_hash(Path(folder, _WEIGHTS)) == _OFFICIAL_SHA256:
+                return _read(Path(folder), handle)
+    except (tarfile.TarError, EOFError, FileNotFoundError, zlib.error, FdkerasError) as error:
         archive.unlink()
         raise FdkerasError(f"What {handle} sent is not the YAMNet model. Try again. Or: {_REMEDY}") from error
+    archive.unlink()
+    raise FdkerasError(
+        f"The weights from {handle} don't match their checksum, and were not loaded. {_REMEDY}"
+    )
 
 
 @functools.lru_cache(maxsize=1)
@@ -91,7 +99,7 @@ def _read(folder: Path, handle: str) -> YamnetWeights:
     try:
         model = hub.load(str(folder))
         arrays = [variable.numpy() for variable in model.signatures["serving_default"].variables]
-        sha256 = pooch.file_hash(folder / "variables" / "variables.data-00000-of-00001")
+        sha256 = pooch.file_hash(folder / _WEIGHTS)
     except Exception as error:  # TensorFlow, protobuf and the file system each have their own.
         raise FdkerasError(f"YAMNet at {handle} is damaged ({type(error).__name__}). {_REMEDY}") from error
     if len(arrays) != _VARIABLES:

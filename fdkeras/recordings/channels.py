@@ -40,6 +40,17 @@ def choose_channels(
     )
 
 
+def other_names(taken: Sequence[str], trained_on: Sequence[str]) -> tuple[str, ...]:
+    """A doubt, if channels were taken by their places although they and the run's have different names."""
+    pairs = zip(taken, trained_on, strict=False)
+    if all(ours == theirs or ours.isdecimal() or theirs.isdecimal() for ours, theirs in pairs):
+        return ()
+    return (
+        f"the run was trained on channel {', '.join(trained_on)}, and this is {', '.join(taken)} "
+        f"(if it is the same measurement, pass --channel={shlex.quote(','.join(taken))})",
+    )
+
+
 def _asked_for(wanted: list[str], contents: Contents, signals: list[str], source: str) -> dict[str, str]:
     numbered = {str(number): name for number, name in enumerate(contents.channels)}
     chosen = {}

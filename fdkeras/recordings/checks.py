@@ -1,5 +1,7 @@
 """Checks on a signal's samples."""
 
+from typing import Any
+
 import numpy as np
 
 from fdkeras.errors import BadSignalError
@@ -7,6 +9,8 @@ from fdkeras.recordings.recording import Recording
 
 LARGEST_VALUE = float(np.finfo(np.float32).max / 4)
 CLIPPED_PILE_UP = 4
+_DROPOUT_S, _DROPOUT_SAMPLES = 0.002, 16
+_DROPOUT_SHARE = 0.01  # Between the impacts of badly damaged bearings, the share stays above 0.06.
 
 
 def check_finite(series: np.ndarray, source: str, channel: str, start: int = 0) -> None:
@@ -58,3 +62,16 @@ def flat_windows(ranges: np.ndarray, widest: np.ndarray) -> np.ndarray:
     """Marks the windows in which a sensor gave nothing, from their ranges, of (windows, channels)."""
     # Resampling leaves rounding noise on a flat stretch, so flat is relative to the recording's `widest`.
     return (ranges <= 1e-5 * widest).any(axis=1)
+
+
+def has_dropout(windows: Any, sample_rate_hz: float, ops: Any = np) -> Any:
+    """Marks the windows, of (windows, length, channels), in which a channel stands still for a moment.
+
+    Loggers fill lost samples with zeros, the last value or a straight line. An export passes `keras.ops`.
+    """
+    _, length, channels = windows.shape
+    frame = min(max(_DROPOUT_SAMPLES, round(_DROPOUT_S * sample_rate_hz)), length - 1)
+    used = (length - 1) // frame * frame
+    steps = ops.transpose(ops.abs(windows[:, 1 : used + 1] - windows[:, :used]), (0, 2, 1))
+    motion = ops.mean(ops.reshape(steps, (-1, channels, used // frame, frame)), axis=3)
+    return ops.any(ops.min(motion, axis=2) < _DROPOUT_SHARE * ops.mean(motion, axis=2), axis=1)

@@ -3,14 +3,17 @@
 import functools
 import importlib
 import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
 from fdkeras.recordings import limits
-from fdkeras.recordings.channels import ChannelChoice, choose_channels
+from fdkeras.recordings.channels import ChannelChoice, choose_channels, other_names
 from fdkeras.recordings.contents import Contents
 from fdkeras.recordings.recording import Recording
 from fdkeras.recordings.stream import Stream, reading_errors
@@ -23,7 +26,7 @@ READERS = {
     ".mat": "mat.read_mat",
     ".npy": "arrays.read_npy",
     ".npz": "arrays.read_npz",
-    ".parquet": "parquet.read_parquet",
+    ".parquet": "tables.read_parquet",
     ".tdms": "instruments.read_tdms",
     **dict.fromkeys((".uff", ".unv"), "instruments.read_uff"),
     ".lvm": "instruments.read_lvm",
@@ -46,6 +49,21 @@ class Entry:
     condition: str | None = None
     contents: Callable[[], Contents] | None = None
 
+    @classmethod
+    def of(cls, recording: Any, name: str = "array", **facts: Any) -> Self:
+        """The entry of a path or, under that `name`, of an array, a Series or a DataFrame."""
+        if isinstance(recording, str | os.PathLike):
+            return cls(path=os.fspath(recording), **facts)
+        return cls(path=name, contents=functools.partial(_in_memory, recording), **facts)
+
+
+def _in_memory(samples: Any) -> Contents:
+    if not hasattr(samples, "iloc"):
+        return Contents.of_array(np.asarray(samples))
+    from fdkeras.recordings.tables import of_table  # pandas is slow to import.
+
+    return of_table(samples)
+
 
 def open_stream(
     entry: Entry,
@@ -58,9 +76,8 @@ def open_stream(
     """Settles an entry's channels and rate. The keywords fill what the entry and the file leave open."""
     check_positive(sample_rate_hz=sample_rate_hz, rpm=rpm)
     contents = read_contents(entry)
-    chosen = choose_channels(
-        contents, entry.path, channel if entry.channel is None else entry.channel, trained_on=trained_on
-    )
+    channel = channel if entry.channel is None else entry.channel
+    chosen = choose_channels(contents, entry.path, channel, trained_on=trained_on)
     for name in chosen.values():
         if name in contents.faults:
             raise BadSignalError(entry.path, contents.faults[name])
@@ -75,6 +92,7 @@ def open_stream(
             entry, contents.rates_hz.get(next(iter(chosen.values()))), sample_rate_hz
         ),
         rpm=entry.rpm or rpm,
+        doubts=other_names(list(chosen), trained_on) if channel in (None, "all") else (),
     )
 
 

@@ -36,12 +36,16 @@ def reading_errors(name: str) -> Iterator[None]:
 
 @dataclass(kw_only=True)
 class Stream:
-    """`clipped`, `rms` and `share_read` tell of the blocks that have been read so far."""
+    """`clipped`, `rms` and `share_read` tell of the blocks that have been read so far.
+
+    `doubts` are reasons to distrust any verdict on it.
+    """
 
     name: str
     series: dict[str, Series]
     sample_rate_hz: float
     rpm: float | None
+    doubts: tuple[str, ...] = ()
     clipped: bool = False
     rms: float = 0.0
     share_read: float = 0.0
@@ -68,18 +72,32 @@ class Stream:
             **facts,
         )
 
-    def windows(self, length: int, sample_rate_hz: float) -> Iterator[np.ndarray]:
-        """Windows end to end at that rate, in arrays of (windows, length, channels). A last part is left."""
+    def windows(
+        self, length: int, sample_rate_hz: float, *, overlap: bool = False
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yields starts at that rate, and their windows, of (windows, length, channels).
+
+        They lie end to end, and the last ends with the recording. `overlap` adds one across each join.
+        """
         channels = len(self.series)
         resampler = soxr.ResampleStream(self.sample_rate_hz, sample_rate_hz, channels)
-        rest = np.empty((0, channels), np.float32)
+        kept, first, done = np.empty((0, channels), np.float32), 0, 0  # `kept` starts at sample `first`.
         for block in self._blocks():
             if sample_rate_hz != self.sample_rate_hz:
                 block = resampler.resample_chunk(block, last=self.share_read == 1)
-            rest = np.concatenate([rest, block])
-            if count := len(rest) // length:
-                yield rest[: count * length].reshape(count, length, channels)
-                rest = rest[count * length :]
+            kept = np.concatenate([kept, block])
+            end = first + len(kept)
+            starts = np.arange(done, end // length) * length
+            if overlap:
+                starts = np.union1d(starts, starts[starts > 0] - length // 2)
+            if self.share_read == 1 and end > length and end % length:
+                across = end // length * length - length // 2
+                starts = np.r_[starts, [across] * (overlap and across < end - length), end - length]
+            if len(starts := starts.astype(np.int64)):
+                yield starts, np.stack([kept[at : at + length] for at in starts - first])
+            done = end // length
+            last = max(done - 1, 0) * length
+            kept, first = kept[last - first :], last
 
     def _blocks(self, digest: Any = None) -> Iterator[np.ndarray]:
         """Float32 blocks of (time, channels). The first one's mean goes before the cast, for precision."""

@@ -1,6 +1,7 @@
 """Tables of numbers in text files, with whatever a logger or a spreadsheet wrote above them."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,13 +27,16 @@ def read_text(path: Path) -> Contents:
             na_values=[""],
             low_memory=False,
         )
-    # A lone column's empty cell is a lost sample, unless nothing follows it.
-    table = table.dropna(how="all") if table.shape[1] > 1 else table.loc[: table.last_valid_index()]
+    table = table.loc[: table.last_valid_index()]
     clocks = {name: timing.CLOCK for at, name in layout.names.items() if layout.kinds[at] == "clock"}
     columns = {
         name: (_seconds if name in clocks else _numbers)(table[at]) for at, name in layout.names.items()
     }
-    return timing.of_columns(columns, stated_hz=layout.stated_hz, units=layout.units | clocks)
+    filled = table.notna().any(axis=1).to_numpy()
+    facts: dict[str, Any] = {"stated_hz": layout.stated_hz, "units": layout.units | clocks}
+    contents = timing.of_columns({name: series[filled] for name, series in columns.items()}, **facts)
+    # A row of empty cells is a lost sample, unless a time axis or a counter shows that none is missing.
+    return contents if contents.axes or filled.all() else timing.of_columns(columns, **facts)
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

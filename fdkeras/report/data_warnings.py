@@ -15,12 +15,10 @@ def data_warnings(
     dataset: Dataset, known: list[str], short: Callable[[str], str]
 ) -> Iterator[tuple[str, str]]:
     """Yields a heading and an explanation for each. `known` are the run's labels."""
-    copies, samples = defaultdict(list), Counter[str]()
+    distinct = Counter(label for label, _ in {(str(r.label), r.source) for r in dataset.recordings})
+    samples = Counter[str]()
     for recording in dataset.recordings:
-        copies[recording.digest].append(recording)
-    distinct = Counter(str(first.label) for first, *_ in copies.values())
-    for first, *_ in copies.values():
-        samples[str(first.label)] += len(first.samples)
+        samples[str(recording.label)] += len(recording.samples)
 
     if untested := [label for label in known if label not in distinct]:
         yield (
@@ -33,16 +31,12 @@ def data_warnings(
             f"{some_of(single, _MOST_NAMED)}. One recording can't show whether the model "
             "knows the state, or only that recording.",
         )
-    if twins := [" = ".join(short(each.name) for each in same[:3]) for same in copies.values() if same[1:]]:
-        yield (
-            "Duplicates",
-            f"These hold the same samples: {some_of(twins, _MOST_NAMED)}. Copies add no evidence, "
-            "but their windows count again in the accuracy.",
-        )
-    if not same_rate(dataset.lowest_rate_hz, max(dataset.original_rates_hz)):
+    if copies := [f"{short(copy)} repeats {short(kept)}" for copy, kept in dataset.copies]:
+        yield "Duplicates", f"{some_of(copies, _MOST_NAMED)}. The samples that they share count once."
+    if not same_rate(dataset.lowest_rate_hz, max(each.original_rate_hz for each in dataset.recordings)):
         labels = defaultdict(set)
-        for recording, rate_hz in zip(dataset.recordings, dataset.original_rates_hz, strict=True):
-            labels[float(f"{rate_hz:.4g}")].add(str(recording.label))
+        for recording in dataset.recordings:
+            labels[float(f"{recording.original_rate_hz:.4g}")].add(str(recording.label))
         rates = [f"{rate_hz:g} Hz ({some_of(sorted(labels[rate_hz]), 3)})" for rate_hz in sorted(labels)]
         yield (
             "Mixed sample rates",

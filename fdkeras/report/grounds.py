@@ -64,26 +64,25 @@ def _grounds(
     """Reads only an excerpt, around the window of the stretch that is surest of the answer."""
     run, support = diagnoser.run, np.zeros(len(evidence.flat))
     support[stretch] = (evidence.probabilities[:, answer] * ~evidence.flat)[stretch]
-    samples_each = evidence.window_s * stream.sample_rate_hz
-    most = _EXCERPT_SAMPLES / max(1, len(stream.series) / 4) / samples_each
+    starts_s, rate_hz, window_s = evidence.starts_s, stream.sample_rate_hz, evidence.window_s
+    length_s = _EXCERPT_SAMPLES / max(1, len(stream.series) / 4) / rate_hz
     if stream.rpm:  # The envelope analysis would stop there, perhaps short of the window.
-        most = min(most, MOST_TURNS * 60 / stream.rpm / evidence.window_s)
-    count = int(np.clip(most, 1, len(support)))
-    first = int(np.clip(support.argmax() - count // 2, 0, len(support) - count))
-    stop = len(stream) if first + count == len(support) else round((first + count) * samples_each)
-    excerpt = _read(stream, round(first * samples_each), stop)
+        length_s = min(length_s, MOST_TURNS * 60 / stream.rpm)
+    reach_s = np.clip(length_s - window_s, 0, starts_s[-1])
+    from_s = np.clip(starts_s[support.argmax()] - reach_s / 2, 0, starts_s[-1] - reach_s)
+    near = np.flatnonzero(np.abs(starts_s - from_s - reach_s / 2) <= reach_s / 2 + 1e-9)
+    from_s, to_s = starts_s[near[0]], starts_s[near[-1]] + window_s
+    excerpt = _read(stream, round(from_s * rate_hz), round(to_s * rate_hz))
 
-    at_rate = soxr.resample(excerpt, stream.sample_rate_hz, run.sample_rate_hz)
-    windows = np.resize(at_rate, (count, run.window, excerpt.shape[1]))
-    surest = np.argsort(-support[first : first + count], kind="stable")[:_OCCLUDED_WINDOWS]
-    surest = surest[support[first + surest] >= support.max() / 2]
+    surest = near[np.argsort(-support[near], kind="stable")[:_OCCLUDED_WINDOWS]]
+    surest = surest[support[surest] >= support.max() / 2]
+    at = np.round((starts_s[surest, None] - from_s) * run.sample_rate_hz).astype(int) + np.arange(run.window)
+    windows = soxr.resample(excerpt, rate_hz, run.sample_rate_hz).take(at, axis=0, mode="clip")
     edges_hz = signal_charts.mel_edges_hz(run.sample_rate_hz, _BANDS)
-    lost = reliance(
-        partial(diagnoser.logits, rpm=stream.rpm), windows[surest], answer, edges_hz / run.sample_rate_hz
-    )
+    lost = reliance(partial(diagnoser.logits, rpm=stream.rpm), windows, answer, edges_hz / run.sample_rate_hz)
 
-    start_s, band = (first + surest[0]) * evidence.window_s, lost.bands.argmax()
-    patch = signal_charts.mel_patch(windows[surest[0], :, 0], run.sample_rate_hz, start_s)
+    start_s, band = starts_s[surest[0]], lost.bands.argmax()
+    patch = signal_charts.mel_patch(windows[0, :, 0], run.sample_rate_hz, start_s)
     top = max(1, np.ceil(2 * max(lost.bands.max(), lost.moments.max())) / 2)
     shares = Axis(
         "share of the lead that is lost", 0, top, [(each, f"{each:.0%}") for each in (0, top / 2, top)]
@@ -112,7 +111,7 @@ def _grounds(
             Chart("Hiding a band", shares, patch.y, boxes=bands),
             Chart("Hiding a moment", patch.x, Axis("", 0, top, shares.ticks), boxes=moments),
         ],
-        excerpt_s=(first * evidence.window_s, stop / stream.sample_rate_hz),
+        excerpt_s=(from_s, to_s),
         **(_bearing(stream, excerpt, orders) if orders else {}),
     )
 

@@ -10,7 +10,7 @@ from fdkeras.datasets.healthy import HEALTHY_NAMES
 from fdkeras.datasets.manifest import Manifest
 from fdkeras.datasets.sources import PathLike, Source, open_source_or_files
 from fdkeras.diagnosis.bearing_check import BearingChoice, OrdersChoice, orders_of
-from fdkeras.diagnosis.verdict import Evidence, Prediction
+from fdkeras.diagnosis.verdict import REFUSED, Evidence, Prediction
 from fdkeras.errors import FdkerasError
 from fdkeras.recordings.reading import Entry
 from fdkeras.report.grounds import find_grounds
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS, _MOST_EXPLAINED = 200, 12
 _STEPS_IN_A_ROW, _STEPS_IN_A_CHART = 40, 240
-_URGENT_FIRST = ("unfamiliar", "uncertain", "ok", "bad_signal")
+_URGENT_FIRST = ("unfamiliar", "uncertain", "ok", *REFUSED)
 
 
 def of_predictions(
@@ -91,7 +91,7 @@ class PredictionsPage:
             simulated=diagnoser.run.simulated or self._manifest.simulated,
             counts=self._counts,
             total=len(entries),
-            usable=len(entries) - self._counts["bad_signal"].total(),
+            usable=len(entries) - sum(self._counts[status].total() for status in REFUSED),
             short=shortener(entry.path for entry in entries),
             rows=sorted(row[1:] for row in self._rows),
             cards={at: self._card(diagnoser, entries[at], found) for _, at, found in self._explained},
@@ -101,10 +101,11 @@ class PredictionsPage:
 
     def _card(self, diagnoser: Diagnoser, entry: Entry, found: Prediction) -> dict[str, Any]:
         evidence = cast(Evidence, found.evidence)
+        answers = evidence.probabilities[evidence.listed & ~evidence.flat].argmax(axis=1)
         card = {
             "found": found,
             "timeline": timeline(evidence, found.label, _STEPS_IN_A_CHART),
-            "answers": Counter(evidence.probabilities[~evidence.flat].argmax(axis=1).tolist()).most_common(),
+            "answers": Counter(answers.tolist()).most_common(),
         }
         try:
             stream = diagnoser.open(entry, **self._gaps)

@@ -14,10 +14,12 @@ def timeline(evidence: Evidence, label: str, most_steps: int) -> Chart:
     Where a window in the step answers otherwise, its colour tops the bar, so that a brief fault still shows.
     """
     count, verdict = len(evidence.flat), evidence.labels.index(label)
-    unit, unit_s = ("min", 60) if count * evidence.window_s > 600 else ("s", 1)
+    centres_s = evidence.starts_s + evidence.window_s / 2
+    edges_s = np.r_[0, (centres_s[:-1] + centres_s[1:]) / 2, evidence.starts_s[-1] + evidence.window_s]
+    unit, unit_s = ("min", 60) if edges_s[-1] > 600 else ("s", 1)
     probabilities, boxes = np.where(evidence.flat[:, None], 0, evidence.probabilities), []
     for step in np.array_split(np.arange(count), min(count, most_steps)):
-        when = tuple(np.array([step[0], step[-1] + 1]) * evidence.window_s / unit_s)
+        when = tuple(edges_s[[step[0], step[-1] + 1]] / unit_s)
         bar, odd = (
             probabilities[step].mean(axis=0),
             probabilities[step[probabilities[step, verdict].argmin()]],
@@ -28,9 +30,7 @@ def timeline(evidence: Evidence, label: str, most_steps: int) -> Chart:
     title = "Answer over time"
     if count > most_steps:
         title += f", in {most_steps} steps. A cap of another colour marks a window that disagrees."
-    return Chart(
-        title, Axis.ticked(unit, 0, count * evidence.window_s / unit_s), Axis.of_shares(""), boxes=boxes
-    )
+    return Chart(title, Axis.ticked(unit, 0, edges_s[-1] / unit_s), Axis.of_shares(""), boxes=boxes)
 
 
 def _colour_of(probabilities: np.ndarray) -> str:

@@ -28,11 +28,12 @@ class Data:
 
     @functools.lru_cache(maxsize=1)  # noqa: B019 (A worker keeps its last data set on purpose.)
     def load(self) -> Dataset:
-        logging.disable(logging.WARNING)  # `pin` has given the data's warnings.
+        before = logging.root.manager.disable
+        logging.disable(max(before, logging.WARNING))  # `pin` has given the data's warnings.
         try:
             dataset = _read(self)
         finally:
-            logging.disable(logging.NOTSET)
+            logging.disable(before)
         if _digest(dataset) != self.digest:
             raise FdkerasError(
                 f"{self.source} is not what it was when the sweep began. Start the sweep again."

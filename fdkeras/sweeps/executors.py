@@ -13,6 +13,7 @@ from fdkeras.errors import FdkerasError, check_positive, import_extra
 
 Job = Callable[[], Any]
 _CONNECT_TIMEOUT_S = 30
+WORKER_TIMEOUT_S = 30
 
 
 def run_jobs(
@@ -74,10 +75,42 @@ def _on_dask(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[int, Any]]:
     except (OSError, ValueError) as error:
         raise FdkerasError(f"No Dask scheduler answers at {scheduler}. Check --scheduler.") from error
     with client:
-        # Dask itself gives the job of a worker that dies to another.
-        positions = {client.submit(job, pure=False, priority=-at): at for at, job in enumerate(jobs)}
-        for future in distributed.as_completed(positions):
-            try:
-                yield positions[future], future.result()
-            except Exception as error:
-                yield positions[future], error
+        # Dask gives the job of a worker that dies to another, and gives up after a few deaths. It then
+        # also blames the jobs that were on those workers, so each of them gets one more try, alone.
+        blamed = []
+        for at, result in _as_they_end(client, dict(enumerate(jobs))):
+            if isinstance(result, distributed.KilledWorker):
+                blamed.append(at)
+            else:
+                yield at, result
+        for at in blamed:
+            yield from _as_they_end(client, {at: jobs[at]})
+
+
+def _as_they_end(client: Any, jobs: dict[int, Job]) -> Iterator[tuple[int, Any]]:
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    positions = {client.submit(job, pure=False, priority=-at): at for at, job in jobs.items()}
+    for future in positions:
+        future.add_done_callback(ended.put)
+    while positions:
+        try:
+            future = ended.get(timeout=1)
+        except queue.Empty:
+            _wait_for_a_worker(client)
+            continue
+        try:
+            result = future.result()
+        except Exception as error:
+            result = error
+        yield positions.pop(future), result
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    """The jobs are in by now, so a cluster that starts its workers on demand has been asked for some."""
+    try:
+        client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
+    except TimeoutError as error:
+        raise FdkerasError(
+            f"The Dask cluster at {client.scheduler.address} has had no workers for {WORKER_TIMEOUT_S:g} s. "
+            f"Start one with `dask worker {client.scheduler.address}`, or leave --scheduler out."
+        ) from error

@@ -4,18 +4,16 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pooch
 
 import fdkeras
 from fdkeras.datasets.manifest import Manifest
 from fdkeras.datasets.sources import PathLike
+from fdkeras.diagnosis.verdict import Prediction
 from fdkeras.errors import FdkerasError
 from fdkeras.sweeps.executors import run_jobs
-
-if TYPE_CHECKING:
-    from fdkeras.diagnosis.verdict import Prediction
 
 _MOST_FILES_PER_JOB, _FEWEST_JOBS = 50, 16
 
@@ -30,24 +28,30 @@ def predict_on_cluster(
 ) -> Iterator[Prediction]:
     """What `Diagnoser.predict_all` gives, in its order. Workers need the run and files at our paths."""
     folder = Path(run).expanduser().resolve()
+    job = functools.partial(functools.partial, _predict, folder, pooch.file_hash(folder / "run.json"))
     size = min(_MOST_FILES_PER_JOB, -(-len(manifest.entries) // _FEWEST_JOBS))
-    parts = [
-        replace(manifest, entries=manifest.entries[at : at + size])
-        for at in range(0, len(manifest.entries), size)
-    ]
-    digest = pooch.file_hash(folder / "run.json")
-    jobs = [functools.partial(_predict, folder, digest, part, Path.cwd(), gaps) for part in parts]
-    waiting, turn = {}, 0
-    for ended, (at, result) in enumerate(run_jobs(jobs, scheduler=scheduler), start=1):
-        waiting[at] = result
-        while turn in waiting:
-            if isinstance(found := waiting.pop(turn), BaseException):
-                first = parts[turn].entries[0].path
-                raise FdkerasError(f"The cluster failed on the files from {first} on: {found}") from found
-            yield from found
-            turn += 1
-        if progress:
-            progress(min(ended * size, len(manifest.entries)))
+    parts = {at: manifest.entries[at : at + size] for at in range(0, len(manifest.entries), size)}
+    waiting: dict[int, Prediction] = {}
+    turn = 0
+    while parts:
+        jobs = [job(replace(manifest, entries=part), Path.cwd(), gaps) for part in parts.values()]
+        tried, parts = list(parts.items()), {}
+        for position, result in run_jobs(jobs, scheduler=scheduler):
+            first, entries = tried[position]
+            if isinstance(result, FdkerasError | OSError):
+                raise FdkerasError(f"A worker can't use the run. {result}") from result
+            if not isinstance(result, BaseException):
+                waiting.update(enumerate(result, first))
+            elif len(entries) > 1:  # One file may be the cause, so each is tried alone.
+                parts |= {at: [entry] for at, entry in enumerate(entries, first)}
+            else:
+                reason = f"the cluster failed on it ({type(result).__name__}). Try it without --scheduler."
+                waiting[first] = Prediction(path=entries[0].path, status="bad_signal", reason=reason)
+            if progress:
+                progress(turn + len(waiting))
+            while turn in waiting:
+                yield waiting.pop(turn)
+                turn += 1
 
 
 def _predict(folder: Path, digest: str, part: Manifest, cwd: Path, gaps: dict[str, Any]) -> list[Prediction]:

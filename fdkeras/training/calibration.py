@@ -66,11 +66,12 @@ def _fit(
 
 def familiar_limit_db(
     distance_db: np.ndarray, logits: np.ndarray, classes: np.ndarray, windows: Windows
-) -> float:
-    """How far a spectrum may lie from that of its answer.
+) -> np.ndarray:
+    """For each class, how far a spectrum may lie from those that it had in training.
 
     It goes past 3 dB only as far as the answers stayed right, and until nine in ten windows are within
-    it. If few bearings vouch for that, it goes only a part of the way.
+    it. If few bearings vouch for that, it goes only a part of the way. A class whose own held-out
+    windows stayed near gains nothing from the others'.
     """
     answers = logits.argmax(axis=1)
     distance_db = distance_db[np.arange(len(answers)), answers]
@@ -80,13 +81,15 @@ def familiar_limit_db(
     far = far[np.argsort(distance_db[far])]
     accuracy = np.cumsum(answers[far] == classes[far]) / np.arange(1, len(far) + 1)
     if not len(safe := np.flatnonzero(accuracy >= _SAFE_ACCURACY)):
-        return LEAST_LIMIT_DB
+        return np.full(logits.shape[1], LEAST_LIMIT_DB)
     bearings = len(_bearings(windows[far[: safe[-1] + 1]]))
     trust = bearings / (bearings + _BEARINGS_FOR_HALF_TRUST)
-    return float(LEAST_LIMIT_DB + trust * (distance_db[far[safe[-1]]] - LEAST_LIMIT_DB))
+    farthest_db = np.full(logits.shape[1], LEAST_LIMIT_DB)
+    np.maximum.at(farthest_db, classes, np.where(answers == classes, distance_db, 0))
+    return np.minimum(farthest_db, LEAST_LIMIT_DB + trust * (distance_db[far[safe[-1]]] - LEAST_LIMIT_DB))
 
 
 def _bearings(windows: Windows) -> Counter[tuple[str | None, str]]:
     """Counts the windows of each bearing. Without groups, each recording passes for one."""
     recordings = (windows.segments[owner].recording for owner in windows.distinct().owners)
-    return Counter((each.label, each.group or each.digest) for each in recordings)
+    return Counter((each.label, each.group or each.source) for each in recordings)

@@ -7,11 +7,19 @@ import tensorflow as tf
 from fdkeras.errors import FdkerasError
 
 
+def gpus() -> list[tf.config.LogicalDevice]:
+    if not (found := tf.config.list_logical_devices("GPU")):
+        raise FdkerasError(
+            "--multi_gpu needs a GPU, and TensorFlow finds none. Leave it out or, on Linux with an NVIDIA "
+            "card, install 'fdkeras[gpu]'."
+        )
+    return found
+
+
 def choose_strategy(*, multi_gpu: bool, batch_size: int) -> tf.distribute.Strategy:
-    """Without a GPU, the CPU's logical devices stand in."""
     if not multi_gpu:
         return tf.distribute.get_strategy()
-    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    devices = gpus()
     if batch_size < 2 * len(devices):  # A batch norm needs two.
         raise FdkerasError(f"{len(devices)} devices need a --batch_size of {2 * len(devices)} or more.")
     return _mirrored(*(device.name for device in devices))

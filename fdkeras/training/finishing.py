@@ -13,12 +13,16 @@ from fdkeras.training.templates import spectrum_templates
 _MOST_REMEMBERED, _MOST_CALIBRATING = 2000, 400
 
 
-def finish(network: keras.Model, split: Split, labels: list[str], *, share_of_band: float) -> keras.Model:
+def finish(
+    network: keras.Model, split: Split, labels: list[str], *, sample_rate_hz: float, share_of_band: float
+) -> keras.Model:
     """The validation side sets the temperature and the limit. Neither changes any window's label."""
-    model, length = with_novelty(network, share_of_band=share_of_band), network.input_shape[1]
-    match = model.get_layer(marks.MATCH)
+    model = with_novelty(network, sample_rate_hz=sample_rate_hz, share_of_band=share_of_band)
+    match, length = model.get_layer(marks.MATCH), network.input_shape[1]
     train = Windows.tile(split.train, length).by_class_at_most(_MOST_REMEMBERED).live()
-    powers = Runner(marks.up_to(model, marks.POWERS))(train)
+    lines = model.get_layer(marks.ENVELOPE_NOVELTY)
+    powers, envelope = Runner(keras.Model(model.input, [match.input, lines.input[0]]))(train)
+    lines.adapt(envelope, train.classes(labels))
     match.templates.assign(spectrum_templates(powers, train.classes(labels), train.owners))
     if split.validation:
         held = Windows.tile(split.validation, length).by_class_at_most(_MOST_CALIBRATING).live()

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from fdkeras.datasets.splits import Split
-from fdkeras.datasets.windows import Windows
+from fdkeras.datasets.windows import WINDOWS_PER_CLASS, Windows
 from fdkeras.errors import FdkerasError
 from fdkeras.layers import FeatureScaling
 from fdkeras.models import marks
@@ -66,8 +66,9 @@ def fit(
         with model.distribute_strategy.scope():
             learner = marks.after(model, marks.FROZEN)
         frozen = Runner(marks.up_to(model, marks.FROZEN))
-        room = min(_MOST_CACHED_WINDOWS, _MOST_CACHED_BYTES // (4 * prod(learner.input_shape[1:])))
-        room //= 2 if recipe.augment else 1
+        copies = 2 if recipe.augment else 1
+        room = max(_MOST_CACHED_WINDOWS // copies, WINDOWS_PER_CLASS * len(labels))
+        room = min(room, _MOST_CACHED_BYTES // (4 * copies * prod(learner.input_shape[1:])))
         sides[0] = train[:room].distinct() if recipe.steps_per_epoch else train.at_most(room)
     examples, *watched = (_examples(side, labels, frozen, recipe.class_weights) for side in sides)
     if frozen and recipe.augment:

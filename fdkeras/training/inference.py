@@ -1,6 +1,6 @@
 """Runs a model over many windows, a batch at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from math import prod
 from typing import Any
@@ -18,20 +18,23 @@ _SAMPLES_PER_BATCH = 1 << 18
 
 
 class Runner:
-    """Traces the model once, for any number of windows. It returns arrays, nested as the outputs are."""
+    """Traces the model once, for any number of windows. It returns arrays, nested as the outputs are.
 
-    def __init__(self, model: keras.Model) -> None:
+    A `function` of samples and rpm, made of the model's layers, takes the model's place.
+    """
+
+    def __init__(self, model: keras.Model, function: Callable[[Tensor, Tensor], Any] | None = None) -> None:
         def call(samples: Tensor, rpm: Tensor) -> Any:
             with keras.StatelessScope(fixed):
+                if function:
+                    return function(samples, rpm)
                 return model([samples, rpm] if len(model.inputs) > 1 else samples, training=False)
 
         # As constants, the remembered spectra are put under each level of noise once, not in every call.
         matches = [layer for layer in model.layers if isinstance(layer, SpectrumMatch)]
         fixed = [(layer.templates, layer.templates.numpy()) for layer in matches]
-        shape, function = model.inputs[0].shape, tf.function(call, autograph=False)
-        self._traced = cache(
-            lambda: function.get_concrete_function(tf.TensorSpec(shape), tf.TensorSpec([None]))
-        )
+        shape, graph = model.inputs[0].shape, tf.function(call, autograph=False)
+        self._traced = cache(lambda: graph.get_concrete_function(tf.TensorSpec(shape), tf.TensorSpec([None])))
         self._batch_size = int(np.clip(_SAMPLES_PER_BATCH // prod(shape[1:]), 1, 64))
 
     def __call__(self, windows: Windows) -> Any:

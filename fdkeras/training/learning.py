@@ -1,6 +1,7 @@
 """Builds the model that a plan asks for, and fits it the way that its recipe says."""
 
 import logging
+import random
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +29,19 @@ def learn(
     plan: Plan, dataset: Dataset, split: Split, window: int, checkpoint: Path | None = None
 ) -> tuple[keras.Model, Fit]:
     """The model comes back in float32, whatever it was trained in, so it answers alike on every machine."""
+    callers_state = random.getstate()
+    random.seed(plan.seed)  # Keras draws its layers' seeds from Python's generator.
+    try:
+        return _learn(plan, dataset, split, window, checkpoint)
+    finally:
+        random.setstate(callers_state)
+
+
+def _learn(
+    plan: Plan, dataset: Dataset, split: Split, window: int, checkpoint: Path | None
+) -> tuple[keras.Model, Fit]:
     labels, recipe, seed = labels_of(plan, dataset), plan.recipe, plan.seed
+    with_rpm = takes_rpm(plan.model, plan.options) and _all_have_rpm(dataset)
     new_model = partial(
         build,
         plan.model,
@@ -36,12 +49,12 @@ def learn(
         window=window,
         channels=len(dataset.channels),
         sample_rate_hz=dataset.sample_rate_hz,
-        with_rpm=takes_rpm(plan.model, plan.options) and _all_have_rpm(dataset),
+        with_rpm=with_rpm,
+        highest_rpm=max(speeds_rpm(split)) if with_rpm else None,
         yamnet=plan.yamnet,
         pretrained=not plan.parent,
         **plan.options,
     )
-    keras.utils.set_random_seed(seed)
     if isinstance(recipe, Recipe):
         with choose_strategy(multi_gpu=plan.multi_gpu, batch_size=recipe.batch_size).scope():
             learner = new_model(
@@ -60,9 +73,9 @@ def learn(
     model = new_model(dtype="float32", pretrained=False)
     model.set_weights(learner.get_weights())
     if isinstance(plan.recipe, Recipe):
-        model = finish(
-            model, split, labels, share_of_band=lowest_rate_hz(plan, dataset) / dataset.sample_rate_hz
-        )
+        rate_hz = dataset.sample_rate_hz
+        share = lowest_rate_hz(plan, dataset) / rate_hz
+        model = finish(model, split, labels, sample_rate_hz=rate_hz, share_of_band=share)
     return model, fitted
 
 
@@ -87,6 +100,11 @@ def labels_of(plan: Plan, dataset: Dataset) -> list[str]:
 def lowest_rate_hz(plan: Plan, dataset: Dataset) -> float:
     """The lowest rate at which a recording has all of the band that the model learned from."""
     return plan.preset.lowest_rate_hz(min(dataset.lowest_rate_hz, dataset.sample_rate_hz))
+
+
+def speeds_rpm(split: Split) -> list[float]:
+    """The speeds that training has, to three digits."""
+    return sorted({float(f"{each.recording.rpm:.3g}") for each in split.train if each.recording.rpm})
 
 
 def _all_have_rpm(dataset: Dataset) -> bool:

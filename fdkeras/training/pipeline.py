@@ -32,7 +32,12 @@ def training_batches(
     first_step: int = 0,
 ) -> tf.data.Dataset:
     """Endless shuffled batches. All are full, so that the training step has one shape."""
-    order = tf.data.Dataset.range(len(examples)).shuffle(len(examples), seed).repeat()
+
+    def shuffled(turn: Tensor) -> Tensor:  # Dataset.shuffle would depend on the caller's global seed.
+        turn_seed = tf.stack([tf.cast(seed, tf.int64), -1 - turn])
+        return tf.random.experimental.stateless_shuffle(tf.range(len(examples), dtype=tf.int64), turn_seed)
+
+    order = tf.data.Dataset.counter().map(tf.autograph.experimental.do_not_convert(shuffled)).unbatch()
     batches = _gather(examples, order.batch(batch_size, drop_remainder=True).skip(first_step))
     if augmented or masked:  # The step seeds each change, so that a resumed training makes the same ones.
         change = mask_patches if masked else augment

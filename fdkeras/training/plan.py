@@ -9,6 +9,7 @@ from typing import Any
 from fdkeras.errors import FdkerasError, check_positive, import_extra
 from fdkeras.models.presets import Preset, find_preset, resolve_options, uses_yamnet
 from fdkeras.models.yamnet_weights import load_weights
+from fdkeras.training import devices
 from fdkeras.training.inheritance import Parent
 from fdkeras.training.precision import choose_policy
 from fdkeras.training.recipes import AnyRecipe, Recipe, find_recipe
@@ -75,6 +76,8 @@ def make_plan(
     if (multi_gpu or tensorboard) and not isinstance(found, Recipe):
         flag = "--multi_gpu" if multi_gpu else "--tensorboard"
         raise FdkerasError(f"{model} is fitted in closed form, so {flag} means nothing to it. Leave it out.")
+    if multi_gpu:
+        devices.gpus()
     if tensorboard:
         import_extra("tensorboard", "tensorboard")
     for name, value in (changes or {}).items():

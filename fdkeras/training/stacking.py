@@ -27,6 +27,7 @@ from fdkeras.training.templates import spectrum_templates
 # Each head's shrinkage, and whether its features are scaled first. The envelope's share one unit.
 _HEADS = {"yamnet": (5.0, True), "envelope": (10.0, False), "spectrum": (1.0, True)}
 _PLAIN, _VARIED, _DROWNED = range(3)
+_MOST_COMPARISONS = 200_000  # Of a window with a class, at one time.
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class _Stack:
         self.match, mix = model.get_layer(marks.MATCH), model.get_layer(fusion.MIX)
         self.prior = np.array([mix.clean, mix.noisy])
         outputs = {name: model.get_layer(f"{name}_features").output for name in branches if name in _HEADS}
+        outputs["envelope"] = model.get_layer(marks.ENVELOPE_NOVELTY).input[0]
         runner = Runner(keras.Model(model.input, outputs | {"powers": model.get_layer(marks.POWERS).output}))
         rng, classes = np.random.default_rng(seed), windows.classes(labels)
         varied, drowned = (
@@ -89,8 +91,9 @@ class _Stack:
 
     def terms(self, parts: _Parts, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What `BranchMix` sums under its first weights, of (rows, classes, 2, branches), and distances."""
-        compared = self.match.compare(self.features["powers"][rows], parts.templates)
-        likelihood, distance_db, noisiness = map(np.asarray, compared)
+        batches = np.array_split(rows, -(-len(rows) * len(parts.templates) // _MOST_COMPARISONS))
+        compared = (self.match.compare(self.features["powers"][each], parts.templates) for each in batches)
+        likelihood, distance_db, noisiness = map(np.concatenate, zip(*compared, strict=True))
         scores = {
             name: self.features[name][rows] @ kernel + bias for name, (kernel, bias) in parts.heads.items()
         }
@@ -98,14 +101,14 @@ class _Stack:
         shares = np.hstack([1 - noisiness, noisiness])[:, None, :, None] * self.prior
         return stacked[:, :, None] * shares, distance_db
 
-    def weigh(self, among: np.ndarray) -> tuple[np.ndarray, float]:
-        """The factors on the first weights, and the limit of the familiar, from folds of these windows."""
+    def weigh(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The factors on the first weights, and the limits of the familiar, from folds of these windows."""
         found = []
         for fitted, held in make_folds(self.windows[among], seed=self.seed):
             rows = np.flatnonzero(np.isin(self.sources, among[held]))
             found.append((rows, *self.terms(self.fit(among[fitted]), rows)))
         if not found:
-            return np.ones_like(self.prior), LEAST_LIMIT_DB
+            return np.ones_like(self.prior), np.full(self.classes.max() + 1, LEAST_LIMIT_DB)
         rows, terms, distance_db = map(np.concatenate, zip(*found, strict=True))
         classes, windows = self.classes[rows], self.windows[self.sources[rows]]
         plain = self.kinds[rows] == _PLAIN
@@ -137,5 +140,8 @@ def fit_stacked(
     stack.match.templates.assign(parts.templates)
     model.get_layer(fusion.MIX).shares.assign(stack.prior * factors)
     rpm = np.nan_to_num(windows.rpm(), nan=1)
-    model.get_layer(marks.NOVELTY).set_weights([np.array(limit_db), np.array([rpm.min(), rpm.max()])])
+    model.get_layer(marks.NOVELTY).set_weights([limit_db, np.array([rpm.min(), rpm.max()])])
+    model.get_layer(marks.ENVELOPE_NOVELTY).adapt(
+        stack.features["envelope"][everything], stack.classes[everything]
+    )
     return Fit({}, cached - started, time.perf_counter() - cached, held_out if folds else None)

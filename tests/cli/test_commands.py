@@ -2,7 +2,10 @@ import csv
 import io
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -64,7 +67,7 @@ def test_a_bad_file_is_a_row_and_an_exit_status_and_stops_no_other(command, run,
 def test_per_window(command, run, tones):
     status, out, _ = command("predict", f"--run={run}", "--format=json", "--per_window", tones / "high/0.wav")
     rows = json.loads(out)
-    assert (status, len(rows), rows[1]["start_s"], {row["label"] for row in rows}) == (0, 93, 0.032, {"high"})
+    assert (status, len(rows), rows[1]["start_s"], {row["label"] for row in rows}) == (0, 94, 0.032, {"high"})
 
 
 def test_users_text_stays_text(command, diagnoser, tones, tmp_path, monkeypatch):
@@ -114,3 +117,20 @@ def test_models_lists_counted_sizes_beside_the_papers(command, monkeypatch):
         "62.030",
         "62.03",
     ]
+
+
+def test_export_tells_of_a_file_that_it_passed_over(run, tmp_path):
+    write_wav(tmp_path / "data/a.wav", tone("low")).with_name("pump.pdf").write_bytes(b"%PDF")
+    done = python("-m", "fdkeras", "export", f"--run={run}", "--out=saved", "--data=data", cwd=tmp_path)
+    assert done.stderr == "Warning: Passed over what isn't a recording: pump.pdf\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="This system has no device that is always full.")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_results_that_cannot_be_written_get_one_line(tones, unbuffered, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    with Path("/dev/full").open("w") as full:
+        line = [sys.executable, "-m", "fdkeras", "inspect", tones / "low/0.wav"]
+        done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith("Error: Can't write the results")

@@ -179,14 +179,58 @@ def test_bearing_datasets_gives_labels_rates_and_speeds(real_data, tmp_path):
     )
 
 
-def test_an_interrupted_download_is_not_kept(server, tmp_path, monkeypatch):
-    def half(handler):
-        handler.send_response(200)
-        handler.send_header("Content-Length", "1000")
-        handler.end_headers()
-        handler.wfile.write(bytes(500))
+@pytest.fixture
+def flaky(server, monkeypatch):
+    """Serves 1 MB of `content`, but only `chunk` bytes for each request. It lists the `starts` asked for."""
 
-    monkeypatch.setattr("http.server.SimpleHTTPRequestHandler.do_GET", half)
+    def get(handler):
+        asked = int(handler.headers.get("Range", "bytes=0-").removeprefix("bytes=")[:-1])
+        server.starts.append(asked)
+        start = asked * server.resumes
+        handler.send_response(206 if start else 200)
+        handler.send_header("Content-Length", len(server.content) - start)
+        handler.end_headers()
+        handler.wfile.write(server.content[start : start + server.chunk])
+
+    server.content, server.starts, server.resumes = np.random.default_rng(0).bytes(1 << 20), [], True
+    monkeypatch.setattr("http.server.SimpleHTTPRequestHandler.do_GET", get)
+    return server
+
+
+def test_a_download_that_breaks_off_goes_on_from_there(flaky):
+    flaky.chunk = 1 << 18
+    assert fetch(flaky.url + "a", "a", sha256=None, remedy="").read_bytes() == flaky.content
+    assert flaky.starts == [0, 1 << 18, 2 << 18, 3 << 18]
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_later_call_finishes_what_an_earlier_one_gave_up(flaky, resumes, tmp_path):
+    flaky.chunk = 1 << 17
     with pytest.raises(FdkerasError, match="Could not download"):
+        fetch(flaky.url + "a", "a", sha256=None, remedy="")
+    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["a.part"]
+    flaky.chunk, flaky.resumes = 1 << 20, resumes
+    assert fetch(flaky.url + "a", "a", sha256=None, remedy="").read_bytes() == flaky.content
+    assert (flaky.starts[-1], [path.name for path in (tmp_path / "cache").iterdir()]) == (1 << 19, ["a"])
+
+
+def test_a_missing_file_is_asked_for_once(server):
+    with pytest.raises(FdkerasError, match="404"):
         fetch(server.url + "a", "a", sha256=None, remedy="")
-    assert not list((tmp_path / "cache").iterdir())
+    assert server.requests == ["/a"]
+
+
+@pytest.mark.parametrize("official", ["130.mat", "109.mat"])  # One of the set's, and a record at 48 kHz.
+def test_a_file_under_the_name_of_another_is_named_and_refused(served_cwru, server, official):
+    shutil.copy(server.folder / official, server.folder / "105.mat")
+    with pytest.raises(FdkerasError, match=rf"105\.mat is the official {official}"):
+        served_cwru.find_in(server.folder)
+
+
+@pytest.mark.parametrize("found", [None, "/bin/unrar"])
+def test_paderborn_says_beforehand_that_it_needs_unrar(monkeypatch, tmp_path, found):
+    monkeypatch.setattr(shutil, "which", lambda name: found)
+    for arguments in (["paderborn"], ["bearing-datasets:paderborn", tmp_path]):
+        with pytest.raises(FdkerasError) as refusal:
+            open_source(*arguments)
+        assert ("unrar or bsdtar" in str(refusal.value)) == (found is None)

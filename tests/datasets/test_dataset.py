@@ -72,3 +72,16 @@ def test_a_cause_that_files_share_is_told_once(tmp_path):
         FdkerasError, match=r"3 recordings.*\n.*a\.npy, .*b\.npy: .*rate.*\n.*c\.npy: there is no"
     ):
         load_dataset(Manifest(name="m", entries=entries))
+
+
+def test_groups_that_differ_in_case_or_spaces_are_one(tmp_path, log):
+    paths, groups = (
+        sorted(write_tones(tmp_path, each=2).rglob("*.wav")),
+        ["Pump 1", "pump  1", "é", "E\u0301"],
+    )
+    entries = [
+        Entry(path=str(path), label="a", group=group) for path, group in zip(paths, groups, strict=True)
+    ]
+    found = load_dataset(Manifest(name="m", entries=entries))
+    assert [each.group for each in found.recordings] == ["Pump 1", "Pump 1", "é", "é"]
+    assert "pump  1 as Pump 1" in log.text

@@ -84,3 +84,8 @@ def test_thinning_keeps_each_class_its_share():
     segments = list(map(Segment.whole, FLEET))
     kept = protocols.thinned(segments, window=WINDOW, shares={"b": 0.1}, rng=np.random.default_rng(0))
     assert np.bincount(Windows.tile(kept, WINDOW).classes(["a", "b"])).tolist() == [300, 30]
+
+
+def test_a_cap_on_windows_leaves_each_of_many_classes_enough():
+    windows = Windows.tile([Segment.whole(recording(str(at), str(at), 800)) for at in range(200)], 10)
+    assert set(np.bincount(windows.by_class_at_most(1500).owners)) == {50}

@@ -22,10 +22,10 @@ def test_gain_offset_and_a_higher_rate_change_only_the_level(diagnoser):
 def test_the_verdict_is_the_mean_of_the_windows(diagnoser):
     found = diagnoser.predict(LOW, sample_rate_hz=RATE)
     assert [window.start_s for window in found.windows()] == pytest.approx(
-        np.arange(len(LOW) // 256) * 256 / RATE
+        np.r_[np.arange(len(LOW) // 256) * 256, len(LOW) - 256] / RATE
     )
     assert found.confidence == pytest.approx(
-        np.mean([window.probabilities["low"] for window in found.windows()])
+        np.mean([window.probabilities["low"] for window in found.windows()][:-1])
     )
 
 

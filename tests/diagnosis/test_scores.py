@@ -4,7 +4,7 @@ from scipy import stats
 
 from fdkeras.datasets.windows import Segment, Windows
 from fdkeras.diagnosis.scores import accuracy_range
-from fdkeras.diagnosis.wording import percent
+from fdkeras.diagnosis.wording import percent, span
 from tests.helpers import recording
 
 
@@ -38,3 +38,8 @@ def test_a_share_is_never_rounded_to_all_or_none():
         "99.9%",
         "100.0%",
     ]
+
+
+def test_a_range_is_rounded_outwards_so_that_it_holds_its_score():
+    assert span({"low": 0.7278, "high": 0.99996}) == "72% to 100%"
+    assert span({"low": 0.29, "high": 0.57}) == "29% to 57%"

@@ -8,11 +8,14 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+import tensorflow as tf
+from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.interpreter import Interpreter
 
 import fdkeras
 from fdkeras import FdkerasError
 from fdkeras.export import litert, writing
+from fdkeras.export.serving import STATUSES
 from fdkeras.models import PRESETS, build
 from fdkeras.models.presets import DETECTOR, find_preset
 from tests.helpers import RATE, bearing
@@ -53,6 +56,7 @@ def test_each_window_gets_the_verdict_of_predict(fusion_run, to, tmp_path):
         40 * faulty + 3,
         normal,
         np.clip(normal, -2 * normal.std(), None),
+        np.r_[normal[:-80], np.zeros(80)],
         np.sin(np.arange(RATE)) + normal / 100,
         np.zeros(RATE),
         np.r_[normal[1:], np.nan],
@@ -60,26 +64,40 @@ def test_each_window_gets_the_verdict_of_predict(fusion_run, to, tmp_path):
     ]
     expected = [diagnoser.predict(each, sample_rate_hz=RATE, rpm=1500) for each in windows]
     statuses = [each.status for each in expected]
-    assert statuses == ["ok", "ok", "uncertain", "unfamiliar", *["bad_signal"] * 3]
+    assert statuses == ["ok", "ok", "uncertain", "uncertain", "unfamiliar", *["bad_signal"] * 3]
 
     runtime = writing.FORMATS[to].reload(out)
     inputs = {"windows": np.array(windows, "f4")[..., None], "rpm": np.full(len(windows), 1500, "f4")}
     found = runtime(inputs)
-    assert found["status"].astype(str).tolist() == statuses
-    assert found["labels"].astype(str).tolist() == [each.label for each in expected]
+    assert np.take(STATUSES, found["status_index"]).tolist() == statuses
+    assert np.take([*diagnoser.labels, ""], found["label_index"]).tolist() == [
+        each.label for each in expected
+    ]
     probabilities = [list(each.probabilities.values()) or [0] * 3 for each in expected]
     np.testing.assert_allclose(found["probabilities"], probabilities, atol=1e-3)
     for rpm in (0, np.nan):
         alone = runtime({"windows": inputs["windows"][:1], "rpm": np.array([rpm], "f4")})
-        assert (alone["status"].astype(str).tolist(), alone["probabilities"].sum()) == (["bad_signal"], 0)
+        assert (STATUSES[alone["status_index"][0]], alone["probabilities"].sum()) == ("bad_signal", 0)
+    in_hertz = runtime({"windows": inputs["windows"][:1], "rpm": np.array([25], "f4")})
+    assert STATUSES[in_hertz["status_index"][0]] == "unfamiliar"
 
     if to == "litert":
         facts = zipfile.ZipFile(out).read("fdkeras.json")
         operations = {each["op_name"] for each in Interpreter(str(out))._get_ops_details()}
         assert not any(name.startswith(("Flex", "CUSTOM")) for name in operations)
+        compiled = CompiledModel.from_file(str(out))
+        names = compiled.get_signature_by_index(0)
+        buffers = compiled.create_input_buffers(0), compiled.create_output_buffers(0)
+        for name, buffer in zip(names["inputs"], buffers[0], strict=True):
+            buffer.write(inputs[name][:1])
+        compiled.run_by_index(0, *buffers)
+        read = buffers[1][names["outputs"].index("probabilities")].read(3, np.float32)
+        np.testing.assert_allclose(read, probabilities[0], atol=1e-3)
     else:
         (facts,) = (each.value for each in onnx.load(out).metadata_props if each.key == "fdkeras.json")
         assert {node.domain for node in onnx.load(out).graph.node} == {""}
+        assert found["status"].astype(str).tolist() == statuses
+        assert found["labels"].astype(str).tolist() == [each.label for each in expected]
     wanted = {"labels": diagnoser.labels, "sample_rate_hz": RATE, "window": RATE, "uses_rpm": True}
     assert json.loads(facts).items() >= wanted.items()
 
@@ -96,7 +114,7 @@ def test_int8_shrinks_the_learned_layers_and_leaves_the_front_end(diagnoser, ton
     ("change", "message"),
     [
         ({"probabilities": lambda p: p**2}, "differs from the run"),
-        ({"status": lambda s: s[:1].astype("S2")}, "dead"),
+        ({"status_index": np.zeros_like}, "dead"),
     ],
 )
 def test_an_export_that_answers_otherwise_is_not_kept(change, message, diagnoser, tmp_path, monkeypatch):
@@ -108,6 +126,15 @@ def test_an_export_that_answers_otherwise_is_not_kept(change, message, diagnoser
     with pytest.raises(FdkerasError, match=message):
         fdkeras.export.write(diagnoser, tmp_path / "a.tflite", to="litert")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_check_runs_without_tf32_and_puts_it_back(diagnoser, tmp_path, monkeypatch):
+    enabled, seen, real = tf.config.experimental.tensor_float_32_execution_enabled, set(), litert.reload
+    monkeypatch.setattr(
+        litert, "reload", lambda path: lambda inputs: seen.add(enabled()) or real(path)(inputs)
+    )
+    fdkeras.export.write(diagnoser, tmp_path / "a.tflite", to="litert")
+    assert (seen, enabled()) == ({False}, True)
 
 
 def test_mistakes_are_named_before_any_work(diagnoser, run, tmp_path, monkeypatch):

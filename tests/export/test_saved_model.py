@@ -43,5 +43,15 @@ def test_exports_serve_and_fine_tune_in_a_fresh_process(run, yamnet_run, fusion_
 
 
 def test_an_export_never_replaces_a_run(diagnoser, run):
-    with pytest.raises(FdkerasError, match=r"model\.keras"):
+    with pytest.raises(FdkerasError, match="--overwrite would delete"):
         fdkeras.export.write(diagnoser, run, overwrite=True)
+
+
+def test_overwrite_replaces_an_export_but_keeps_a_users_file_deep_inside(diagnoser, tmp_path):
+    for _ in range(2):
+        fdkeras.export.write(diagnoser, tmp_path / "1", overwrite=True)
+    for name in ("assets.extra/warmup", "assets/notes.txt", "variables/mine"):
+        (own := tmp_path / "1" / name).write_text("mine")
+        with pytest.raises(FdkerasError, match=own.name):
+            fdkeras.export.write(diagnoser, tmp_path / "1", overwrite=True)
+        own.unlink()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fdkeras import FdkerasError
-from fdkeras.models import yamnet_backbone
+from fdkeras.models import yamnet_backbone, yamnet_weights
 from fdkeras.models.yamnet_weights import load_weights
 from tests.helpers import tone
 
@@ -65,3 +65,25 @@ def test_missing_weights_name_the_remedy(stand_in_yamnet, tmp_path):
     shutil.copytree(stand_in_yamnet, tmp_path / "half", ignore=shutil.ignore_patterns("variables.data*"))
     with pytest.raises(FdkerasError, match="damaged"):
         load_weights(tmp_path / "half")
+
+
+def test_the_default_download_is_checked_before_it_is_loaded(stand_in_yamnet, server, tmp_path, monkeypatch):
+    with tarfile.open(server.folder / "1", "w:gz", compresslevel=0) as archive:
+        archive.add(stand_in_yamnet, ".")
+    monkeypatch.setattr(yamnet_weights, "OFFICIAL_HANDLE", server.url + "1")
+    with monkeypatch.context() as patch, pytest.raises(FdkerasError, match=r"checksum.*pass the folder"):
+        patch.setattr(yamnet_weights, "_read", lambda *_: pytest.fail("The archive was loaded."))
+        load_weights()
+    assert not list((tmp_path / "cache/yamnet").iterdir())
+    monkeypatch.setattr(yamnet_weights, "_OFFICIAL_SHA256", load_weights(stand_in_yamnet).sha256)
+    assert load_weights().describe()["official"]
+
+
+def test_the_backbone_takes_waveforms_without_a_channel_axis(stand_in_yamnet):
+    import keras
+
+    backbone, waveform = yamnet_backbone(stand_in_yamnet, depth=2), keras.Input((15_600,))
+    clips = tone("low", 1.95, 16_000).reshape(2, -1)
+    np.testing.assert_array_equal(
+        keras.Model(waveform, backbone(waveform))(clips), backbone(clips[..., None])
+    )

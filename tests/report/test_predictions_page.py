@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fdkeras
-from fdkeras.datasets.manifest import of_files
+from fdkeras.datasets.manifest import of_recordings
 from fdkeras.diagnosis.verdict import Evidence
 from fdkeras.report.charts import colour
 from fdkeras.report.predictions_page import PredictionsPage
@@ -50,7 +50,7 @@ def test_a_fleet_s_page_is_bounded_keeps_the_odd_one_out_and_says_what_it_left_o
 ):
     usual, odd = (diagnoser.predict(tones / label / "0.wav") for label in ("low", "high"))
     names = [f"moved/{at}.wav" for at in range(400)]
-    page = PredictionsPage(of_files(names), tmp_path / "page.html")
+    page = PredictionsPage(of_recordings(names), tmp_path / "page.html")
     list(page.watch(replace(odd if name == names[-1] else usual, path=name) for name in names))
     page.write(diagnoser)
     text = text_of(tmp_path / "page.html")
@@ -66,7 +66,9 @@ def test_a_long_timeline_keeps_a_single_dissenting_window():
     evidence = Evidence(
         labels=["a", "b"],
         window_s=1,
-        clipped=False,
+        starts_s=np.arange(100_000),
+        end_to_end=np.ones(100_000, bool),
+        dropouts=np.zeros(100_000, bool),
         flat=np.zeros(100_000, bool),
         probabilities=probabilities,
     )

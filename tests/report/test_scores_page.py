@@ -27,7 +27,7 @@ def test_a_network_s_page_has_its_curves_and_a_held_out_map(run):
 
 def test_fusion_s_page_has_its_folds_and_says_that_its_map_is_of_training_data(fusion_run):
     text = text_of(fusion_run / "report.html")
-    assert "of 27 held-out windows are right 44% to 100% 95% range, from 3 groups" in text
+    assert "of 27 held-out windows are right 43% to 100% 95% range, from 3 groups" in text
     assert "so these windows are training data" in text
     assert text.count("multiples of shaft speed") == 3
 
@@ -47,7 +47,11 @@ def test_a_later_save_writes_the_page_and_a_failure_to_draw_loses_nothing_else(t
     detector = fdkeras.Diagnoser(detector.model, detector.run)
     detector.draw_page = lambda _: 1 / 0
     detector.save(tmp_path / "run", overwrite=True)
-    assert sorted(path.name for path in (tmp_path / "run").iterdir()) == ["model.keras", "run.json"]
+    assert sorted(path.name for path in (tmp_path / "run").iterdir()) == [
+        "fingerprints.npy",
+        "model.keras",
+        "run.json",
+    ]
 
 
 def test_evaluate_writes_a_page_that_replaces_nothing_and_stays_out_of_the_run(
@@ -106,7 +110,7 @@ def test_the_breakdown_and_the_calibration():
     ("change", "rate_hz", "headings"),
     [
         ({}, RATE, []),
-        ({"digest": "1"}, RATE, ["One recording in a class", "Duplicates"]),
+        ({"digest": "1"}, RATE, ["One recording in a class"]),
         ({}, 2 * RATE, ["Mixed sample rates"]),
         ({"clipped": True}, RATE, ["Clipping in 1 recording"]),
         ({"samples": np.ones((60_000, 1))}, RATE, ["Imbalance"]),
@@ -116,7 +120,10 @@ def test_warnings(change, rate_hz, headings):
     first, *others = (recording(str(at), label) for at, label in enumerate("aabb"))
     dataset = Dataset(
         manifest=Manifest(name="data", entries=[]),
-        recordings=[replace(first, **change), *others],
-        original_rates_hz=[rate_hz, *[RATE] * 3],
+        recordings=[replace(first, resampled_from_hz=rate_hz, **change), *others],
     )
     assert [heading for heading, _ in data_warnings(dataset, ["a", "b"], str)] == headings
+    assert (
+        "c repeats d"
+        in dict(data_warnings(replace(dataset, copies=[("c", "d")]), ["a", "b"], str))["Duplicates"]
+    )

@@ -23,6 +23,8 @@ class Square:
             file.write(f"{os.getpid()}\n")
         if self.fate == "raise":
             raise ArithmeticError("no square today")
+        if self.fate == "die":
+            time.sleep(0.3)  # So that the jobs beside it have begun.
         if self.fate == "die" or (self.fate == "die once" and len(tries.read_text().split()) == 1):
             os.kill(os.getpid(), 9)
         while self.fate == "hang" and not (self.log / "go").exists():

@@ -1,6 +1,8 @@
 import json
+import logging
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
@@ -8,6 +10,8 @@ import pytest
 
 from fdkeras import FdkerasError
 from fdkeras.cli.main import main
+from fdkeras.datasets.manifest import of_recordings
+from fdkeras.sweeps import fleet
 from fdkeras.sweeps.data import Data
 from fdkeras.sweeps.runner import run_sweep
 from fdkeras.sweeps.trials import Trial
@@ -46,17 +50,20 @@ def test_a_killed_sweep_resumes(tmp_path, pytestconfig):
     assert {number: len(each) for number, each in tries(tmp_path).items()} == {2: 1, 3: 2}
 
 
-@pytest.fixture(scope="module")
-def scheduler():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
+def cluster(workers, threads=1):
+    return pytest.importorskip("distributed").LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
         host="127.0.0.1",
         dashboard_address=None,
         worker_dashboard_address=None,
-    ) as cluster:
-        yield cluster.scheduler_address
+    )
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with cluster(2) as local:
+        yield local.scheduler_address
 
 
 def test_a_dask_cluster_finishes_the_sweep_though_a_worker_is_killed(scheduler, tmp_path, tones):
@@ -110,3 +117,49 @@ def test_other_settings_or_data_are_another_trial_and_another_path_is_not(tmp_pa
     write_wav(tmp_path / "a/low/0.wav", tone("low", 1, seed=5))
     with pytest.raises(FdkerasError, match="not what it was"):
         first.data.load()
+
+
+def test_loading_data_leaves_the_callers_logging_as_it_was(tones):
+    logging.disable(logging.ERROR)
+    try:
+        Data.pin(str(tones), rpm=7).load()
+        assert logging.root.manager.disable == logging.ERROR
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def test_a_job_that_always_kills_its_worker_fails_alone(tmp_path):
+    import dask
+
+    tasks = [Square(at, tmp_path, fate) for at, fate in enumerate(["hang", "die", "", ""])]
+    # With no second chance, Dask blames both of the jobs that were on the worker.
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), cluster(1, threads=2) as local:
+
+        def release():
+            while len(tries(tmp_path).get(0, [])) < 2 and not (tmp_path / "go").exists():
+                time.sleep(0.02)
+            (tmp_path / "go").touch()
+
+        threading.Thread(target=release, daemon=True).start()
+        outcomes = run_sweep(tasks, tmp_path / "store", scheduler=local.scheduler_address)
+    (tmp_path / "go").touch()
+    assert squares(outcomes) == [0, None, 4, 9]
+    assert "KilledWorker" in outcomes[1].error
+
+
+def test_a_file_that_kills_its_job_costs_one_row(run, tones, monkeypatch):
+    def run_jobs(jobs, scheduler):
+        for at, job in enumerate(jobs):
+            yield at, MemoryError() if any(each.path == "deadly" for each in job.args[2].entries) else job()
+
+    monkeypatch.setattr(fleet, "run_jobs", run_jobs)
+    files = [*[tones / "low/0.wav"] * 9, "deadly", *[tones / "high/0.wav"] * 9]
+    found = list(fleet.predict_on_cluster(run, of_recordings(files), scheduler="cluster"))
+    assert [each.label for each in found] == [*["low"] * 9, "", *["high"] * 9]
+    assert "the cluster failed on it" in found[9].reason
+
+
+def test_a_cluster_with_no_workers_gets_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("fdkeras.sweeps.executors.WORKER_TIMEOUT_S", 0.3)
+    with cluster(0) as local, pytest.raises(FdkerasError, match=r"no workers.*dask worker"):
+        run_sweep([Square(2, tmp_path)], tmp_path / "store", scheduler=local.scheduler_address)

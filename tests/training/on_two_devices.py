@@ -5,13 +5,14 @@ import sys
 import tensorflow as tf
 
 from fdkeras.cli.main import main
-from fdkeras.training import fitting
+from fdkeras.training import devices, fitting
 
 if __name__ == "__main__":
     data, yamnet, folder = sys.argv[1:]
     (cpu,) = tf.config.list_physical_devices("CPU")
     tf.config.set_visible_devices([], "GPU")
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    devices.gpus = lambda: tf.config.list_logical_devices("CPU")
 
     def check_copies(callback, logs):
         for variable in callback.model.weights:

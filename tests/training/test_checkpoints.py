@@ -1,5 +1,3 @@
-import logging
-
 import numpy as np
 import pytest
 
@@ -17,7 +15,7 @@ SETTINGS = {
 
 
 @pytest.fixture
-def interrupted(tones, tmp_path, monkeypatch, caplog):
+def interrupted(tones, tmp_path, monkeypatch, log):
     """The --out of a training that was stopped after its first epoch."""
 
     def stop(*_):
@@ -27,8 +25,6 @@ def interrupted(tones, tmp_path, monkeypatch, caplog):
         patch.setattr(fitting._Progress, "on_epoch_end", stop)
         fdkeras.train(tones, out=tmp_path / "run", **SETTINGS)
     assert not (tmp_path / "run").exists()
-    monkeypatch.setattr(logging.getLogger("fdkeras"), "propagate", True)
-    caplog.set_level(logging.INFO, "fdkeras")
     return tmp_path / "run"
 
 

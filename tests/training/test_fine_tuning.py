@@ -77,7 +77,7 @@ def test_the_parent_sets_the_design(run, new_tones, asked, message):
 def test_parallel_branches_and_labels_keep_their_places(name, options):
     window = PRESETS[name].shortest_window
     new = partial(build, name, num_classes=3, window=window, sample_rate_hz=RATE, pretrained=False)
-    parent, heir = with_novelty(new(), share_of_band=1), new(**options)
+    parent, heir = with_novelty(new(), sample_rate_hz=RATE, share_of_band=1), new(**options)
     Parent(parent, ["a", "b", "c"], None).hand_to_network(heir, ["c", "a", "b"])
     windows = tone("low")[: 2 * window].reshape(2, window, 1)
     expected, found = (np.asarray(keras.ops.log_softmax(each(windows))) for each in (parent, heir))

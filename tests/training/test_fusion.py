@@ -65,7 +65,7 @@ def test_a_new_kind_of_signal_is_unfamiliar_and_a_known_one_is_ok(fused):
     known = bearing("outer_race", seconds=6, seed=5)
     assert predict(known).status == "ok"
     assert predict(np.cumsum(known)).status == "unfamiliar"
-    assert "from 6.0 to 7.0 s" in predict(np.r_[known, 1e3 * np.diff(known, 4)[:RATE]]).reason
+    assert "to 7.0 s it is unlike" in predict(np.r_[known, np.diff(known, 6)[:RATE]]).reason
 
 
 def test_it_can_be_pickled(fused):
@@ -152,6 +152,6 @@ def test_the_familiar_limit_grows_only_as_far_as_answers_stayed_right():
     distance_db, classes = np.tile(np.linspace(1, 9, 800)[:, None], 2), np.zeros(800, int)
     right_within_6_db = np.eye(2)[(distance_db[:, 0] > 6).astype(int)]
     limit = partial(familiar_limit_db, distance_db, classes=classes)
-    assert limit(right_within_6_db, windows=one_window_each(800)) == pytest.approx(6, abs=0.1)
-    assert limit(right_within_6_db, windows=one_window_each(800, group="one")) < 3.5
-    assert limit(1 - right_within_6_db, windows=one_window_each(800)) == 3
+    assert limit(right_within_6_db, windows=one_window_each(800)) == pytest.approx([6, 3], abs=0.1)
+    assert limit(right_within_6_db, windows=one_window_each(800, group="one"))[0] < 3.5
+    assert limit(1 - right_within_6_db, windows=one_window_each(800)).tolist() == [3, 3]
