@@ -1,4 +1,4 @@
-"""Time and peak memory of whole commands, at a usual size and ten times it. It needs Linux and 4 GB free."""
+"""Time and peak memory of whole commands, at a usual size and ten times it. It needs Linux and 5 GB free."""
 
 import os
 import subprocess
@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import soundfile
 from absl import app, flags
+from pyarrow import csv
 
 _RATE_HZ = 12_000
 _CLASSES, _FILES_PER_CLASS = 4, 10
@@ -38,6 +40,19 @@ def write_signal(path: Path, samples: int, rate_hz: int, kind: int) -> None:
             file.write((tone + rng.random(len(tone), np.float32))[: samples - start])
 
 
+def write_csv(path: Path, megabytes: int) -> None:
+    """Time and a tone in noise."""
+    rng, start = np.random.default_rng(), 0
+    with path.open("wb") as file:
+        file.write(b"time,x\n")
+        while file.tell() < megabytes * 10**6:
+            at = np.arange(start, start := start + 5 * _RATE_HZ)
+            signal = np.sin(2 * np.pi * 700 * at / _RATE_HZ) + rng.random(len(at))
+            table = pa.table({"time": (at / _RATE_HZ).round(6), "x": signal.round(6)})
+            csv.write_csv(table, rows := pa.BufferOutputStream(), csv.WriteOptions(include_header=False))
+            file.write(rows.getvalue())
+
+
 def main(argv: list[str]) -> None:
     print("| command, on made-up signals | seconds | peak MB |\n| --- | --- | --- |")
     with tempfile.TemporaryDirectory(dir=flags.FLAGS.scratch) as scratch:
@@ -54,6 +69,10 @@ def main(argv: list[str]) -> None:
             write_signal(long, megabytes * 10**6 // 4, 4 * _RATE_HZ, 0)
             measure(f"predict, one WAV of {megabytes} MB at 48 kHz", "predict", f"--run={run}", long)
         long.unlink()
+        for megabytes in (2, 2000):
+            write_csv(table := folder / "long.csv", megabytes)
+            measure(f"predict, one CSV of {megabytes} MB", "predict", f"--run={run}", table)
+        table.unlink()
         for files in (1000, 10_000):
             for number in range(files):
                 write_signal(folder / f"fleet/{number}.wav", _RATE_HZ, _RATE_HZ, number % _CLASSES)

@@ -44,14 +44,16 @@ def inspect(
     with reading_errors(entry.path):
         limits.check_values(sum(len(contents.channels[name]) for name in chosen.values()))
         channels = {asked: contents.channels[name][:] for asked, name in chosen.items()}
-    statistics: dict[str, dict[str, Any]] = {
-        asked: {
+    statistics: dict[str, dict[str, Any]] = {}
+    for asked, name in chosen.items():
+        facts = contents.metadata[name]
+        has_rate = sample_rate_hz or (facts.rate and not facts.rate.doubt)
+        statistics[asked] = {
             "samples": len(channels[asked]),
-            "sample_rate_hz": contents.rates_hz.get(name, sample_rate_hz),
-        }
-        | _statistics(channels[asked], entry.path, asked, contents.faults.get(name))
-        for asked, name in chosen.items()
-    }
+            "sample_rate_hz": sample_rate_of(entry, facts.rate, sample_rate_hz) if has_rate else None,
+            "units": facts.unit or None,
+            "start_time": facts.start and facts.start.isoformat(),
+        } | _statistics(channels[asked], entry.path, asked, facts.fault)
     sound = [each for each in statistics.values() if not each["problem"]]
     if not sound:
         raise BadSignalError(entry.path, next(iter(statistics.values()))["problem"])
@@ -60,12 +62,14 @@ def inspect(
     samples, rate_hz = longest["samples"], longest["sample_rate_hz"]
     alike = [each for each in sound if (each["samples"], each["sample_rate_hz"]) == (samples, rate_hz)]
     usable = [name for name, each in statistics.items() if each in alike]
-    rate_hz = sample_rate_of(entry, rate_hz, None) if orders else rate_hz
+    if orders and not rate_hz:
+        sample_rate_of(entry, contents.metadata[chosen[usable[0]]].rate, None)
     report: dict[str, Any] = {
         "path": entry.path,
         "sample_rate_hz": rate_hz,
         "samples": samples,
         "channels": list(channels),
+        "start_time": longest["start_time"],
     }
     report |= {"duration_s": samples / rate_hz if rate_hz else None, "statistics": statistics}
     if not (orders and rpm and rate_hz):

@@ -25,12 +25,19 @@ def run(values: flags.FlagValues, files: list[str]) -> int:
         return 0
     rate = report["sample_rate_hz"]
     timing = f" at {rate:g} Hz ({report['duration_s']:.3g} s)" if rate else ", and no sample rate"
-    print(console.printable(f"{report['path']}: {report['samples']} samples{timing}\n"))
+    start = f", from {report['start_time']}" if report["start_time"] else ""
+    print(console.printable(f"{report['path']}: {report['samples']} samples{timing}{start}\n"))
     numbers = ("mean", "rms", "crest_factor", "kurtosis")
     output.print_table(
-        ["channel", "samples", *numbers, "note"],
+        ["channel", "units", "samples", *numbers, "note"],
         [
-            [name, each["samples"], *(f"{each[n]:.4g}" if n in each else "" for n in numbers), _note(each)]
+            [
+                name,
+                each["units"],
+                each["samples"],
+                *(f"{each[n]:.4g}" if n in each else "" for n in numbers),
+                _note(each),
+            ]
             for name, each in report["statistics"].items()
         ],
     )

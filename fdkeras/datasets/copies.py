@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import fft, ndimage
@@ -37,6 +38,7 @@ LANDMARK = np.dtype(
 )
 
 Span = tuple[int, int]
+_FOUND: WeakKeyDictionary[Recording, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 _log = logging.getLogger(__name__)
 
 
@@ -77,7 +79,8 @@ class Fingerprints:
         for shift in _SHIFTS if recording.resampled_from_hz else _SHIFTS[:1]:
             taps = np.arange(-8, 9) - shift
             shifted = ndimage.correlate1d(slope, np.sinc(taps) * np.sinc(taps / 9)) if shift else slope
-            for position, (owner, theirs, length, spacing) in self._matches(shifted):
+            landmarks = _landmarks(shifted) if shift else _landmarks_of(recording)
+            for position, (owner, theirs, length, spacing) in self._matches(shifted, *landmarks):
                 if owner.decode() != short(recording.digest):
                     matches[owner.decode(), theirs - position, length, spacing].append(position)
         for (digest, offset, length, spacing), found in matches.items():
@@ -88,8 +91,9 @@ class Fingerprints:
                 stop = min(len(recording.samples), length - offset, max(found) + 8 * spacing)
                 yield Overlap(digest, (start, stop), offset)
 
-    def _matches(self, slope: np.ndarray) -> Iterator[tuple[int, tuple[bytes, int, int, int]]]:
-        positions, keys = _landmarks(slope)
+    def _matches(
+        self, slope: np.ndarray, positions: np.ndarray, keys: np.ndarray
+    ) -> Iterator[tuple[int, tuple[bytes, int, int, int]]]:
         first, after = (np.searchsorted(self._keys, keys, side) for side in ("left", "right"))
         counts = np.minimum(after - first, _MAX_PER_KEY)
         positions = np.repeat(positions, counts)
@@ -171,6 +175,13 @@ def _slope(recording: Recording) -> np.ndarray:
     return recording.samples[2:, 0] - recording.samples[:-2, 0]
 
 
+def _landmarks_of(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
+    """Training asks three times."""
+    if recording not in _FOUND:
+        _FOUND[recording] = _landmarks(_slope(recording))
+    return _FOUND[recording]
+
+
 def _landmarks(slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Their positions and keys."""
     size = np.abs(slope)
@@ -184,7 +195,7 @@ def _landmarks(slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _chosen_landmarks(recording: Recording, spacing: int) -> np.ndarray:
     """A steady machine repeats itself, so a match must be far closer than any within the recording."""
-    positions, keys = _landmarks(slope := _slope(recording))
+    slope, (positions, keys) = _slope(recording), _landmarks_of(recording)
     spacing = max(1, min(spacing, len(slope) // _MIN_PER_RECORDING))
     chosen = np.unique(positions // spacing, return_index=True)[1]
     found = np.empty(len(chosen), LANDMARK)

@@ -13,9 +13,11 @@ from fdkeras.datasets.manifest import Manifest
 from fdkeras.errors import FdkerasError, SeveralErrors, check_positive, some_of, try_all
 from fdkeras.recordings import limits
 from fdkeras.recordings.channels import ChannelChoice
+from fdkeras.recordings.contents import same_rate
 from fdkeras.recordings.reading import read_recording
 from fdkeras.recordings.recording import Recording
-from fdkeras.recordings.timing import same_rate
+
+_NEAR_EQUAL_RATES = 1.1  # Coming down by less than this costs little band.
 
 _log = logging.getLogger(__name__)
 
@@ -132,13 +134,14 @@ def check_labelled(manifest: Manifest) -> None:
 
 
 def _common_rate(recordings: list[Recording], lowest_hz: float) -> float:
-    slowest = [recording.name for recording in recordings if same_rate(recording.sample_rate_hz, lowest_hz)]
+    slowest = [each.name for each in recordings if each.sample_rate_hz < _NEAR_EQUAL_RATES * lowest_hz]
     if 2 * len(slowest) < len(recordings):
         raise FdkerasError(
             f"Only {len(slowest)} of {len(recordings)} recordings are as slow as {lowest_hz:g} Hz: "
             f"{some_of(slowest)}. Leave them out, or bring all down with --resample_to_hz={lowest_hz:g}."
         )
-    return statistics.median_low(recording.sample_rate_hz for recording in recordings)
+    median_hz = statistics.median_low(each.sample_rate_hz for each in recordings)
+    return median_hz if same_rate(median_hz, lowest_hz) else lowest_hz
 
 
 def _check_copies_agree(recordings: list[Recording]) -> None:
@@ -162,5 +165,8 @@ def _in_one_channel_order(recordings: list[Recording]) -> list[Recording]:
             )
         if recording.channels != first.channels and set(recording.channels) == set(first.channels):
             order = [recording.channels.index(name) for name in first.channels]
-            recordings[at] = replace(recording, samples=recording.samples[:, order], channels=first.channels)
+            units = tuple(recording.units[at] for at in order if recording.units)
+            recordings[at] = replace(
+                recording, samples=recording.samples[:, order], channels=first.channels, units=units
+            )
     return recordings

@@ -29,6 +29,7 @@ from fdkeras.training.inference import Runner
 
 _log = logging.getLogger(__name__)
 _WINDOWS_AT_ONCE, _MOST_EMBEDDED = 512, 120
+_KEPT_BAND = 0.47  # The share of a rate that comes through resampling within a dB.
 
 
 class Diagnoser:
@@ -152,7 +153,7 @@ class Diagnoser:
                 f"{entry.path}: the run takes {len(run.channels)} channels, not {len(stream.series)}. "
                 "Choose that many with --channel."
             )
-        if stream.sample_rate_hz < run.lowest_rate_hz * 0.99:
+        if _KEPT_BAND * stream.sample_rate_hz < run.band_hz:
             raise FdkerasError(
                 f"{entry.path}: at {stream.sample_rate_hz:g} Hz it lacks the band that this run reads. "
                 f"Record at {run.lowest_rate_hz:g} Hz or more, or train with "

@@ -13,6 +13,7 @@ from fdkeras.datasets.copies import Fingerprints, Span, short, without
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.datasets.splits import Split, describe_split
 from fdkeras.datasets.windows import Segment
+from fdkeras.layers.spectra import BAND
 from fdkeras.recordings.recording import Recording
 
 _SIDES = ("train", "validation", "test")
@@ -46,6 +47,11 @@ class Run:
     seconds: dict[str, float]
     scores: dict[str, Any]
     fingerprints: Fingerprints = field(repr=False, compare=False)
+
+    @property
+    def band_hz(self) -> float:
+        """The top of the band that the model reads. YAMNet alone reads up to 7,500 Hz of its 16 kHz."""
+        return 7500 if (self.model, self.lowest_rate_hz) == ("yamnet", 16_000) else BAND * self.lowest_rate_hz
 
     def descended_from(self, parent: Run) -> Self:
         """This run, as one that knows what its parent and their forebears learned from."""

@@ -22,7 +22,7 @@ def choose_channels(
     signals = [name for name in contents.channels if name not in contents.axes]
     if not signals:
         raise BadSignalError(source, "it holds no vibration signal. Check that it is a recording.")
-    if len(reasons := {contents.faults.get(name, "") for name in signals}) == 1 and "" not in reasons:
+    if len(reasons := {contents.metadata[name].fault for name in signals}) == 1 and "" not in reasons:
         raise BadSignalError(source, reasons.pop())
     if choice is not None and choice != "all":
         return _asked_for(_as_names(choice, signals), contents, signals, source)

@@ -1,13 +1,21 @@
 """What a reader finds in a file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Self
+import math
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from typing import IO, Self
 
 import numpy as np
 
 from fdkeras.errors import ContentError
 from fdkeras.recordings import limits
+
+SAME_RATE = 1e-3
+_MAX_BYTES_IN_MEMORY = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -25,21 +33,56 @@ class OnDisk:
         return self.read(start, stop)
 
 
-Series = np.ndarray | OnDisk
+type Series = np.ndarray | OnDisk
 
 
 @dataclass(frozen=True)
-class Contents:
-    """A file's series by name, and the rates of those for which it states one.
+class Rate:
+    """A sample rate as a file gives it.
 
-    A series without a name of its own goes by its number, from 0. `axes` are times and counters, which
-    can't be the signal. `faults` says why a series can't be used, should it be chosen.
+    Attributes:
+        tolerance: The share by which the true rate may differ, for all that the file's digits tell.
+        doubt: Why `hz` can't be used unless the user gives a rate that agrees.
+        inferred: Whether it comes from a column that only looks like time.
     """
 
-    channels: dict[str, Series]
-    rates_hz: dict[str, float] = field(default_factory=dict)
-    axes: frozenset[str] = frozenset()
-    faults: dict[str, str] = field(default_factory=dict)
+    hz: float
+    tolerance: float = SAME_RATE
+    doubt: str = ""
+    inferred: bool = False
+
+    def agrees(self, hz: float) -> bool:
+        return math.isclose(self.hz, hz, rel_tol=self.tolerance)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file says of a series. `fault` is why it can't be used, should it be chosen."""
+
+    rate: Rate | None = None
+    unit: str = ""
+    start: datetime | None = None
+    axis_unit: str = ""
+    fault: str = ""
+
+    def __or__(self, other: Self) -> Self:
+        """This, with whatever the other says in its place."""
+        return replace(self, **{name: value for name, value in vars(other).items() if value})
+
+
+@dataclass
+class Contents:
+    """A file's series by name. One without a name of its own goes by its number, from 0.
+
+    `axes` are times, counters and whatever else only rises, which can't be the signal.
+    """
+
+    channels: dict[str, Series] = field(default_factory=dict)
+    metadata: dict[str, Metadata] = field(default_factory=dict)
+    axes: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.metadata = dict.fromkeys(self.channels, Metadata()) | self.metadata
 
     @classmethod
     def of_array(cls, array: np.ndarray, sample_rate_hz: float | None = None) -> Self:
@@ -50,7 +93,66 @@ class Contents:
 
     @classmethod
     def at_one_rate(cls, channels: dict[str, Series], sample_rate_hz: float | None) -> Self:
-        return cls(channels, dict.fromkeys(channels, sample_rate_hz) if sample_rate_hz else {})
+        return cls(
+            channels, dict.fromkeys(channels, Metadata(Rate(sample_rate_hz) if sample_rate_hz else None))
+        )
+
+    def add(self, other: Contents, prefix: str = "") -> None:
+        self.channels |= {prefix + name: series for name, series in other.channels.items()}
+        self.metadata |= {prefix + name: facts for name, facts in other.metadata.items()}
+        self.axes |= {prefix + name for name in other.axes}
+
+
+class Spool:
+    """Gathers columns a block of rows at a time. Past 128 MB they all go to a temporary file."""
+
+    def __init__(self, columns: int) -> None:
+        self._blocks: list[Sequence[Series]] = []
+        self._ends, self._columns, self._bytes = [0], columns, 0
+        self._file: IO[bytes] | None = None
+
+    def __len__(self) -> int:
+        return self._ends[-1]
+
+    def __del__(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def append(self, block: Sequence[np.ndarray]) -> None:
+        self._bytes += sum(column.nbytes for column in block)
+        self._blocks.append(block)
+        if self._bytes > _MAX_BYTES_IN_MEMORY:
+            first = -1 if self._file else 0
+            self._blocks[first:] = [[self._write(each[:]) for each in kept] for kept in self._blocks[first:]]
+        self._ends.append(len(self) + len(block[0]))
+
+    def series(self) -> list[OnDisk]:
+        return [OnDisk(len(self), partial(self._read, column)) for column in range(self._columns)]
+
+    def _read(self, column: int, start: int, stop: int) -> np.ndarray:
+        first, last = np.searchsorted(self._ends, [start, stop - 1], "right") - 1
+        parts = [
+            self._blocks[at][column][max(0, start - self._ends[at]) : stop - self._ends[at]]
+            for at in range(first, last + 1)
+            if start < stop
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0)])
+
+    def _write(self, values: np.ndarray) -> OnDisk:
+        file = self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (It lives as long as we do.)
+        offset, dtype = file.seek(0, 2), values.dtype
+        try:
+            file.write(np.ascontiguousarray(values).data)
+        except OSError as error:
+            raise ContentError(
+                f"it doesn't fit in the temporary folder ({error.strerror}). Set TMPDIR to a larger one."
+            ) from error
+
+        def read(start: int, stop: int) -> np.ndarray:
+            file.seek(offset + start * dtype.itemsize)
+            return np.frombuffer(file.read((stop - start) * dtype.itemsize), dtype)
+
+        return OnDisk(len(values), read)
 
 
 def series_of(array: np.ndarray) -> list[np.ndarray]:
@@ -70,6 +172,16 @@ def spectrum(sign: str) -> str:
     return f"it is a spectrum, not a time signal: {sign}. Export the time waveform."
 
 
-def distinct(names: list[str]) -> list[str]:
+def distinct(names: Iterable[str]) -> list[str]:
     """Names that repeat get their number after them."""
-    return [name if names.count(name) == 1 else f"{name}.{at}" for at, name in enumerate(names)]
+    counts = Counter(names := list(names))
+    return [name if counts[name] == 1 else f"{name}.{at}" for at, name in enumerate(names)]
+
+
+def tidy_rate(rate_hz: float) -> float:
+    """Undoes the rounding of a time step that was written with a few digits."""
+    return float(round(rate_hz) if math.isclose(rate_hz, round(rate_hz), rel_tol=5e-5) else f"{rate_hz:.6g}")
+
+
+def same_rate(one_hz: float, other_hz: float) -> bool:
+    return math.isclose(one_hz, other_hz, rel_tol=SAME_RATE)

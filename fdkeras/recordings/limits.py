@@ -7,7 +7,7 @@ MOST_VALUES = 2**30  # In a file that is read whole.
 MOST_BYTES = 2**33  # Of such a file.
 DEEPEST_NESTING = 32
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 1, 10_000_000
-_REMEDY = "Split it, or save it as WAV, FLAC, NPY or TDMS, which `predict` reads a block at a time."
+_REMEDY = "Split it, or save it as WAV, FLAC, CSV, NPY or TDMS, which `predict` reads a block at a time."
 
 
 def check_channels(count: int) -> None:

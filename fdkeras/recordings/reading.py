@@ -1,7 +1,6 @@
 """The door through which every file and array comes in."""
 
 import functools
-import importlib
 import logging
 import os
 from collections.abc import Callable, Sequence
@@ -12,26 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from fdkeras.errors import BadSignalError, FdkerasError, check_positive
-from fdkeras.recordings import limits
+from fdkeras.recordings import formats, limits
 from fdkeras.recordings.channels import ChannelChoice, choose_channels, other_names
-from fdkeras.recordings.contents import Contents
+from fdkeras.recordings.contents import SAME_RATE, Contents, Rate
 from fdkeras.recordings.recording import Recording
 from fdkeras.recordings.stream import Stream, reading_errors
-from fdkeras.recordings.timing import same_rate
-
-# Each reader's module is imported when it is first needed.
-READERS = {
-    **dict.fromkeys((".wav", ".rf64", ".flac"), "audio.read_audio"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "text.read_text"),
-    ".mat": "mat.read_mat",
-    ".npy": "arrays.read_npy",
-    ".npz": "arrays.read_npz",
-    ".parquet": "tables.read_parquet",
-    ".tdms": "instruments.read_tdms",
-    **dict.fromkeys((".uff", ".unv"), "instruments.read_uff"),
-    ".lvm": "instruments.read_lvm",
-}
-_STREAMED = ("read_audio", "read_npy", "read_tdms")
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +44,7 @@ class Entry:
 def _in_memory(samples: Any) -> Contents:
     if not hasattr(samples, "iloc"):
         return Contents.of_array(np.asarray(samples))
-    from fdkeras.recordings.tables import of_table  # pandas is slow to import.
+    from fdkeras.recordings.formats.tables import of_table  # pandas is slow to import.
 
     return of_table(samples)
 
@@ -78,20 +62,28 @@ def open_stream(
     contents = read_contents(entry)
     channel = channel if entry.channel is None else entry.channel
     chosen = choose_channels(contents, entry.path, channel, trained_on=trained_on)
-    for name in chosen.values():
-        if name in contents.faults:
-            raise BadSignalError(entry.path, contents.faults[name])
-    if len({(len(contents.channels[name]), contents.rates_hz.get(name)) for name in chosen.values()}) > 1:
+    facts = [contents.metadata[name] for name in chosen.values()]
+    if fault := next((each.fault for each in facts if each.fault), None):
+        raise BadSignalError(entry.path, fault)
+    if (
+        len(
+            {
+                (len(contents.channels[n]), each.rate and each.rate.hz)
+                for n, each in zip(chosen.values(), facts, strict=True)
+            }
+        )
+        > 1
+    ):
         raise FdkerasError(
             f"{entry.path}: {', '.join(chosen)} differ in length or rate. Choose with --channel."
         )
     return Stream(
         name=entry.path,
         series={asked: contents.channels[name] for asked, name in chosen.items()},
-        sample_rate_hz=sample_rate_of(
-            entry, contents.rates_hz.get(next(iter(chosen.values()))), sample_rate_hz
-        ),
+        sample_rate_hz=sample_rate_of(entry, facts[0].rate, sample_rate_hz),
         rpm=entry.rpm or rpm,
+        units=tuple(each.unit for each in facts),
+        start=facts[0].start,
         doubts=other_names(list(chosen), trained_on) if channel in (None, "all") else (),
     )
 
@@ -114,28 +106,37 @@ def _read_file(name: str) -> Contents:
     if not path.is_file():
         folder = "it is a folder. Pass a folder as --data."
         raise BadSignalError(name, folder if path.is_dir() else "there is no such file. Check the path.")
-    if path.suffix.lower() not in READERS:
-        raise BadSignalError(name, f"its type is unknown. Save it as one of: {', '.join(READERS)}.")
-    module, reader = READERS[path.suffix.lower()].split(".")
-    if reader not in _STREAMED:
+    if not (found := formats.format_of(path)):
+        raise BadSignalError(name, f"its type is unknown. Save it as one of: {', '.join(formats.SUFFIXES)}.")
+    if found not in formats.STREAMED:
         limits.check_bytes(path.stat().st_size)
-    return getattr(importlib.import_module(f"{__package__}.{module}"), reader)(path)
+    return formats.read(path, found)
 
 
-def sample_rate_of(entry: Entry, stored_hz: float | None, fallback_hz: float | None) -> float:
-    listed_hz = entry.sample_rate_hz
-    if stored_hz and listed_hz and not same_rate(stored_hz, listed_hz):
+def sample_rate_of(entry: Entry, stored: Rate | None, flag_hz: float | None) -> float:
+    """A file's own rate goes before the flag, as far as its digits go. The manifest must agree with it."""
+    given_hz = entry.sample_rate_hz or flag_hz
+    if stored and given_hz and stored.agrees(given_hz):
+        rough = stored.doubt or stored.tolerance > SAME_RATE
+        rate_hz = given_hz if rough or entry.sample_rate_hz else stored.hz
+    elif stored and given_hz and (entry.sample_rate_hz or stored.doubt or stored.inferred):
+        other = "the manifest" if entry.sample_rate_hz else "--sample_rate_hz"
         raise FdkerasError(
-            f"{entry.path}: the file says {stored_hz:g} Hz and the manifest {listed_hz:g} Hz. "
-            "Correct one of them."
+            f"{entry.path}: the file says {stored.hz:g} Hz and {other} {given_hz:g} Hz. Correct one of them."
         )
-    if not (rate_hz := listed_hz or stored_hz or fallback_hz):
+    elif stored and not stored.doubt:
+        rate_hz = stored.hz
+        if given_hz:
+            _warn_of_own_rate(rate_hz, given_hz)
+    elif given_hz:
+        rate_hz = given_hz
+    else:
+        cause = (
+            stored.doubt if stored else "the file doesn't state its sample rate, nor times with a clear unit"
+        )
         raise FdkerasError(
-            f"{entry.path}: the file doesn't state its sample rate, nor times with a clear unit. "
-            "Pass --sample_rate_hz, or add a sample_rate_hz column to the manifest."
+            f"{entry.path}: {cause}. Pass --sample_rate_hz, or add a sample_rate_hz column to the manifest."
         )
-    if stored_hz and fallback_hz and not same_rate(stored_hz, fallback_hz):
-        _warn_of_own_rate(stored_hz, fallback_hz)
     limits.check_rate(entry.path, rate_hz)
     return float(rate_hz)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,8 @@ class Recording:
     sample_rate_hz: float
     channels: tuple[str, ...]
     digest: str
+    units: tuple[str, ...] = ()  # Each channel's, or empty.
+    start: datetime | None = None
     clipped: bool = False
     label: str | None = None
     rpm: float | None = None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ class Stream:
     series: dict[str, Series]
     sample_rate_hz: float
     rpm: float | None
+    units: tuple[str, ...] = ()
+    start: datetime | None = None
     doubts: tuple[str, ...] = ()
     clipped: bool = False
     rms: float = 0.0
@@ -69,6 +72,8 @@ class Stream:
             digest=digest.hexdigest(),
             clipped=self.clipped,
             rpm=self.rpm,
+            units=self.units,
+            start=self.start,
             **facts,
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from fdkeras.datasets.dataset import Dataset
 from fdkeras.diagnosis.wording import counted
 from fdkeras.errors import some_of
-from fdkeras.recordings.timing import same_rate
+from fdkeras.recordings.contents import same_rate
 
 _IMBALANCE, _MOST_NAMED = 3, 8
 

@@ -85,3 +85,9 @@ def test_groups_that_differ_in_case_or_spaces_are_one(tmp_path, log):
     found = load_dataset(Manifest(name="m", entries=entries))
     assert [each.group for each in found.recordings] == ["Pump 1", "Pump 1", "é", "é"]
     assert "pump  1 as Pump 1" in log.text
+
+
+def test_near_equal_rates_train_together_at_the_lowest(tmp_path, log):
+    for rate in (3186, 3195, 3200, 3207, 3220):
+        write_wav(tmp_path / f"low/{rate}.wav", tone("low", rate=rate, seed=rate), rate)
+    assert (load(tmp_path).sample_rate_hz, log.text) == (3186, "")

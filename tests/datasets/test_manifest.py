@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from fdkeras import FdkerasError
@@ -19,6 +20,7 @@ def entries(tmp_path, text):
         "\ufeffPath; Label ;RPM\r\na\\1.wav;NA;1797,5\r\n;;\r\nb.wav;007;\r\n",
         'Pumps, June\n\nlabel\tnote\tpath\trpm\nNA\tx\t"a/1.wav"\t1797.5\n007\t\tb.wav\n',
         "path,label,rpm,\ra/1.wav, NA ,1 797.5 rpm,\rb.wav,007,,",
+        "path,label,rpm\na/1.wav,NA,1797.5\nb.wav,007,\nTotal,,1797.5\n",
     ],
 )
 def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
@@ -32,6 +34,9 @@ def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
         ("path,label\n", "lists no recordings"),
         ("path,label\n,b\n", "line 2 has no path"),
         ("path,label\na,b,c\n", "line 2 has more cells"),
+        ('path,label\na,"b\nc,d\n', "line 2 has a quote that is not closed"),
+        ('path,label,note\na,b,"c\nd,e,f\ng,h,"i\n', "line 2 has a quote"),
+        ('path,note\na,"b\nc,d\n', "line 2 has a quote"),
         ("path,rpm\na,fast\n", "line 2: rpm is 'fast'"),
         ("path;sample_rate_hz\na;12.000\n", "thousands or a decimal mark"),
     ],
@@ -39,6 +44,19 @@ def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
 def test_a_bad_manifest_names_its_fault(tmp_path, text, message):
     with pytest.raises(FdkerasError, match=message):
         entries(tmp_path, text)
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-16", "cp1252", "xlsx"])
+def test_a_manifest_in_any_encoding_or_a_workbook(tmp_path, saved_as):
+    table = pd.DataFrame(
+        {"path": ["ä.wav"], "label": ["Außenring"], "rpm": [1797.125], "note": ["two\nlines"]}
+    )
+    if saved_as == "xlsx":
+        table.to_excel(path := tmp_path / "m.xlsx", startrow=2)
+    else:
+        table.to_csv(path := tmp_path / "m.csv", encoding=saved_as)
+    (entry,) = open_source(path).entries
+    assert (Path(entry.path).name, entry.label, entry.rpm) == ("ä.wav", "Außenring", 1797.125)
 
 
 def test_a_folder_is_labelled_by_its_subfolders(tmp_path):

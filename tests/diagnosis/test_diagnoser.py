@@ -65,6 +65,13 @@ def test_a_recording_without_the_band_or_a_rate_is_refused(diagnoser):
         diagnoser.predict(LOW)
 
 
+def test_a_slightly_lower_rate_that_has_the_band_is_taken(diagnoser):
+    found = diagnoser.predict(soxr.resample(HIGH, RATE, 7630), sample_rate_hz=7630)
+    assert (found.label, found.status) == ("high", "ok")
+    with pytest.raises(FdkerasError, match="lacks the band"):
+        diagnoser.predict(HIGH, sample_rate_hz=7400)
+
+
 def test_evaluate_leaves_out_renamed_copies_of_what_was_fitted(diagnoser, tones, tmp_path):
     for path in tones.rglob("*.wav"):
         (tmp_path / path.parent.name).mkdir(exist_ok=True)

@@ -74,6 +74,11 @@ def lvm(path, samples, rate, pause_s=0):
     path.write_text("\n".join(lines).replace(".", ",") + "\n")
 
 
+def hdf5(path, samples, rate):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("rig/acceleration", data=samples).attrs["sample_rate"] = rate
+
+
 def table(samples, rate):
     return pd.DataFrame({"time": np.arange(len(samples)) / rate} | named(samples))
 
@@ -101,6 +106,8 @@ WRITERS = {
     "58b.unv": (lambda *given: uff(*given, binary=1), 1e-6),
     "a.lvm": (lvm, 1e-6),
     "a.parquet": (stamped, 1e-6),
+    "a.h5": (hdf5, 1e-6),
+    "a.xlsx": (lambda path, *given: table(*given).to_excel(path, index=False, startrow=2), 1e-6),
     "a.csv": (lambda path, samples, rate: table(samples, rate).to_csv(path), 1e-6),
     "a.tsv": (lambda path, *given: table(*given).to_csv(path, sep="\t", decimal=",", index=False), 1e-6),
     "a.txt": (lambda path, *given: np.savetxt(path, table(*given)), 1e-6),

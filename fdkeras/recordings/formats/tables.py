@@ -6,7 +6,7 @@ import pandas as pd
 from pyarrow import parquet
 
 from fdkeras.recordings import limits, timing
-from fdkeras.recordings.contents import Contents, distinct
+from fdkeras.recordings.contents import Contents, Metadata, distinct
 
 
 def read_parquet(path: Path) -> Contents:
@@ -21,10 +21,13 @@ def of_table(table: pd.DataFrame | pd.Series) -> Contents:
     if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
         names = [name or "time" for name in table.index.names]
         table = table.reset_index(names=names, allow_duplicates=True)
-    columns, units = {}, {}
-    for name, (_, column) in zip(distinct(list(map(str, table.columns))), table.items(), strict=True):
+    columns, units, start = {}, {}, None
+    for name, (_, column) in zip(distinct(map(str, table.columns)), table.items(), strict=True):
         if column.dtype.kind in "Mm":
+            start = start or (
+                column.iloc[0].floor("us").to_pydatetime() if column.dtype.kind == "M" else None
+            )
             column, units[name] = (column - column.iloc[0]).dt.total_seconds(), timing.CLOCK
         if column.dtype.kind in "iuf":
             columns[name] = column.to_numpy("float64", na_value=float("nan"))
-    return timing.of_columns(columns, units=units)
+    return timing.of_columns(columns, Metadata(start=start), units)

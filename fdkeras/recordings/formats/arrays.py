@@ -8,7 +8,7 @@ import numpy as np
 
 from fdkeras.recordings import limits, timing
 from fdkeras.recordings.contents import Contents, OnDisk, series_of
-from fdkeras.recordings.variables import of_variables
+from fdkeras.recordings.formats.variables import of_variables
 
 
 def read_npy(path: Path) -> Contents:
