@@ -238,7 +238,8 @@ def _block_step(times: np.ndarray, start: int, name: str) -> _Step | None:
         if len(long) < 3 or np.ptp(lags) > 1.1 * (ticks.max() - usual):
             raise _jump(times, long[0], start, name)
         # Rounding looks just like a regular loss. It is likely only if it is common, and by one tick.
-        if coarse or ticks.max() > 2.1 * usual or len(long) < len(ticks) / 10:
+        by_one_tick = np.all(np.isclose(ticks, usual, 2e-3, 0) | np.isclose(ticks, 2 * usual, 2e-3, 0))
+        if coarse or not by_one_tick or len(long) < len(ticks) / 10:
             tolerance = max(SAME_RATE, np.ptp(lags) / size / len(times))
             return _Step(
                 size, tolerance, "it skips ahead at regular intervals, as lost samples would make it"

@@ -95,6 +95,8 @@ def test_the_rate_comes_from_a_line_above_the_table(tmp_path, line):
         (with_axis("time", AT / 8000, ["#DIV/0!", *X[1:]]), "channel acc has NaN.* at sample 0"),
         (with_axis("time", AT / 8000, ["about 0.5", *X[1:]]), "channel acc has NaN.* at sample 0"),
         (with_axis("time", ["", *AT[1:] / 8000]), "time is missing or not a number at sample 0"),
+        (with_axis("time", (AT / 12_000).round(6)[AT % 8 < 7]), "skips ahead at regular intervals"),
+        (",".join(map(str, X[:900])), "more columns than rows"),
         ("fs: 8000\nacc\nn/a\n" + "\n".join(map(str, X)), "channel acc has NaN.* at sample 0"),
         ("", "no row of numbers"),
     ],
@@ -202,3 +204,24 @@ def test_small_blocks_and_a_spill_to_disk_change_nothing(tmp_path, monkeypatch, 
 def test_other_ways_to_write_a_negative_number(tmp_path, form):
     found = read(tmp_path, with_axis("time", AT / 8000, [form.format(-x) if x < 0 else x for x in X]))
     np.testing.assert_allclose(found.samples[:, 0], X - X.mean(), atol=1e-6)
+
+
+@pytest.mark.parametrize("first", [3, 500])
+def test_an_unclosed_quote_swallows_no_rows(tmp_path, first):
+    rows = (f"{x}," + '"note' * (at in (first, 700)) + "\n" for at, x in enumerate(X))
+    assert len(read(tmp_path, "acc,note\n" + "".join(rows), 8000).samples) == len(X)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (";Headers, time,acc", "{s},{x}"),
+        ("#,time,acc", "{s},{x}"),
+        ("state,time,acc", "max load,{s},{x}"),
+        ("time,acc,temp", "{s},{x}{seldom}"),
+    ],
+)
+def test_names_stay_over_their_columns(tmp_path, header, row):
+    rows = (row.format(s=at / 8000, x=x, seldom=",21.5" * (at % 100 == 0)) for at, x in enumerate(X))
+    found = read(tmp_path, "\n".join([header, *rows, ""]))
+    assert (found.channels, found.sample_rate_hz, len(found.samples)) == (("acc",), 8000, len(X))

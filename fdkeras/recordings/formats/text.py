@@ -10,7 +10,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -23,7 +22,7 @@ from fdkeras.recordings import timing
 from fdkeras.recordings.contents import Contents, Metadata, OnDisk, Spool
 from fdkeras.recordings.formats import encoding_of, text_layout
 from fdkeras.recordings.formats.text_layout import MIN_ROWS, Layout, kind_of
-from fdkeras.recordings.metadata import moment_in, search
+from fdkeras.recordings.metadata import search
 
 HEAD_BYTES = 1 << 18
 _HEAD_LINES, _MAX_LINE = 1000, 100_000
@@ -110,7 +109,6 @@ class Table:
         self._offset, self._spool, self._blank = start, Spool(len(layout.kinds)), 0
         self._breaks: dict[int, str] = {}  # What stands in the place of a row, by the number of rows above.
         self._below: list[str] = []
-        self._first_stamp = ""
         self._clocks: dict[int, float] = {}  # Each one's last reading.
 
     def __len__(self) -> int:
@@ -135,8 +133,9 @@ class Table:
     def contents(self, metadata: Metadata | None = None) -> Contents:
         layout, length = self.layout, len(self)
         metadata = metadata or search([*layout.beside, *self._below])
-        if start := moment_in(self._first_stamp):
-            metadata = replace(metadata, start=start)
+        metadata |= Metadata(start=layout.start)
+        if len(layout.names) > max(length, MIN_ROWS):
+            raise ContentError("it has more columns than rows. Save it with a row for each sample.")
         columns = {
             name: OnDisk(length, each.read)
             for name, each in zip(layout.names, self._spool.series(), strict=True)
@@ -163,6 +162,8 @@ class Table:
             table = _parse(_single_spaced(text), layout)
         if table is None or any(column.null_count for column in table.columns):
             return False
+        if layout.quoted and table.num_rows != sum(map(bool, bytes(text).splitlines())):
+            return False  # An unclosed quote has swallowed rows.
         self._append(table)
         self._offset += len(block)
         self.end, self.lines_below, self._below, self._blank = self._offset, 0, [], 0
@@ -179,10 +180,13 @@ class Table:
                 continue
             cells = layout.cells(line)
             fits = layout.fits(cells)
-            wider = len(cells) > layout.width and kind_of(cells[max(layout.kinds) + 1]) == "number"
+            wider = (
+                len(cells) > max(layout.width, layout.named)
+                and kind_of(cells[max(layout.kinds) + 1]) == "number"
+            )
             if (
                 not (fits or layout.is_spoilt(cells, under_names=not rows and not len(self._spool)))
-                or any(map(text_layout.SUMMARY.match, cells[: min(layout.kinds) + 1]))
+                or any(map(text_layout.SUMMARY.fullmatch, cells[: min(layout.kinds) + 1]))
                 or (wider and self.lines_below)  # Another table has begun.
                 or not (raw.endswith((b"\n", b"\r")) or (fits and not _is_cut(cells, rows)))
             ):
@@ -218,7 +222,6 @@ class Table:
         columns = []
         for at, column in enumerate(table.columns):
             if column.type == pa.string():
-                self._first_stamp = self._first_stamp or str(column[0])
                 seconds, period = _seconds(column)
                 seconds = np.unwrap(np.r_[self._clocks.get(at, seconds[0]), seconds], period=period)[1:]
                 self._clocks[at] = seconds[-1]
@@ -240,7 +243,7 @@ def _parse(text: memoryview, layout: Layout) -> pa.Table | None:
             ),
             csv.ParseOptions(
                 delimiter=layout.separator,
-                quote_char=False if layout.separator == " " else '"',
+                quote_char=layout.quoted and '"',
                 ignore_empty_lines=layout.width > 1,
             ),
             csv.ConvertOptions(

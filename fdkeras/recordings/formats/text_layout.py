@@ -8,18 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cache
 from itertools import groupby, pairwise, product
 
 from fdkeras.errors import ContentError
 from fdkeras.recordings import limits
 from fdkeras.recordings.contents import distinct
-from fdkeras.recordings.metadata import known_unit, seconds_per, unit_name
+from fdkeras.recordings.metadata import known_unit, moment_in, seconds_per, unit_name
 
 MIN_ROWS = 16  # Fewer rows of numbers could as well be settings.
-SUMMARY = re.compile(
-    r"\W*(grand )?(totals?|sum(me)?|gesamt|mean|average|avg|min|max|std|rms)\b", re.IGNORECASE
-)
+SUMMARY = re.compile(r"\W*(grand )?(totals?|sum(me)?|gesamt|mean|average|avg|min|max|std|rms)\W*", re.I)
 CLOCK = r"(?P<a>\d+):(?P<b>\d\d?)(?::(?P<c>\d\d?))?(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?"
 
 _GROUPED = r"\d{1,3}(?:[.,' \xa0\u202f\u2019]\d{3})+(?:[.,]\d*)?"
@@ -43,6 +42,8 @@ class Layout:
         separator: A space stands for any run of spaces.
         decimal: Empty as long as all numbers have been whole.
         rewrites: Patterns and their replacements, which leave plain cells.
+        named: The number of cells in the line of names, which a row may have too.
+        start: The date and time in the first row.
         beside: The lines of metadata above and beside the table.
     """
 
@@ -52,6 +53,9 @@ class Layout:
     decimal: str = ""
     thousands: str = ""
     rewrites: tuple[tuple[str, str], ...] = ()
+    quoted: bool = False
+    named: int = 0
+    start: datetime | None = None
     lines_above: int = 0
     names: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
@@ -132,11 +136,20 @@ def find_layout(lines: list[str]) -> Layout | None:
     above = [lines[at] for at in filled if at < first]
     layout = with_marks(_with_names(layout, above, lines[run[-1]]), rows)
     heading = list(filter(None, split(above[-1], ","))) if above and layout.separator == "," else []
-    if len(layout.kinds) == 2 * len(heading) > 2 and not any("." in cell for row in rows for cell in row):
+    if len(layout.kinds) == 2 * len(heading) > 2 and all(
+        re.fullmatch(r"\d+([eE].*)?", row[at]) for row in rows for at in list(layout.kinds)[1::2]
+    ):
         raise split_error(*rows[0][:2])
     sides = (" ".join(cell for at, cell in enumerate(row) if at not in layout.kinds) for row in rows)
     beside = [*above, *_read_downwards(layout, above), *dict.fromkeys(filter(str.strip, sides))]
-    return replace(layout, lines_above=first, beside=beside)
+    return replace(
+        layout,
+        lines_above=first,
+        beside=beside,
+        named=len(_heading(layout, above[-1])) if above and not layout.names[0].isdecimal() else 0,
+        quoted='"' in "".join(lines[first:]),
+        start=moment_in(lines[first]) if "clock" in layout.kinds.values() else None,
+    )
 
 
 def _separated(lines: list[str]) -> Layout:
@@ -188,7 +201,7 @@ def _first_row(layout: Layout, lines: list[str], above: list[int], fits: list[bo
             "text"
         }
         spoilt = layout.is_spoilt(cells, under_names=under_names) and not _are_units(cells)
-        if (fits[at] and not any(cells[layout.width :])) or spoilt:
+        if (fits[at] and (under_names or not any(cells[layout.width :]))) or spoilt:
             first = at
         elif sum(fits[:at]) < MIN_ROWS:
             break
@@ -223,9 +236,10 @@ def _with_names(layout: Layout, above: list[str], row: str) -> Layout:
 
 
 def _heading(layout: Layout, line: str) -> list[str]:
-    line = re.sub(r"^[#%]+ *", "", line)
+    commented, line = re.match(r"[#%]|;\w", line), re.sub(r"^[#%]+ *", "", line)
     if layout.separator != " ":
-        return split(line, layout.separator)
+        cells = split(line, layout.separator)
+        return cells[1:] if commented and len(cells) == layout.width + 1 and cells[-1] else cells
     if line.lstrip().startswith(("[", "(")):
         return line.split()
     return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?: [\[(]\S*[\])])?', line)]  # As in "t (s)".
