@@ -19,7 +19,7 @@ from tests.recordings.writers import WRITERS
 _RATE_HZ = 25_600
 _SECONDS = {"1 s": 1, "60 s": 60}
 _FORMATS = ("16.wav", "a.flac", "5.mat", "73.mat", "a.npy", "a.npz", "a.tdms", "58.uff", "58b.unv", "a.lvm")
-_TABLES = ("a.parquet", "a.csv", "a.tsv", "a.txt")
+_TABLES = ("a.h5", "a.parquet", "a.csv", "a.tsv", "a.txt")
 
 Work = tuple[str, str, Callable[[], Any]]  # The feature, the input's size, and the call.
 
