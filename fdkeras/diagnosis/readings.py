@@ -38,11 +38,8 @@ def readings_function(model: keras.Model, run: Run) -> Callable[[Tensor, Tensor]
         found["probabilities"] = ops.softmax(read["logits"])
         if run.speeds_rpm:
             distance = ops.min(ops.abs(ops.log(rpm[:, None] / np.array(run.speeds_rpm, "f4"))), axis=1)
-            novelties["speed"] = distance / float(np.log(_MAX_SPEED_RATIO))
-            if states:  # Another speed alone can raise the alarm, so there an alarm proves nothing.
-                novelties["speed"] = ops.where(
-                    read[marks.ANOMALY] > 1, distance / SAME_SPEED, novelties["speed"]
-                )
+            # A detector can't tell what another speed does from what a fault does.
+            novelties["speed"] = distance / (SAME_SPEED if states else float(np.log(_MAX_SPEED_RATIO)))
         if states:
             indicators, quieter_db = states.explain(read["parts"])
             novelties["level"] = ops.minimum(quieter_db / _STOPPED_DB, read[marks.ANOMALY])

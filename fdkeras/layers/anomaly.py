@@ -113,22 +113,28 @@ class ShaftLines(Float32Layer):
 
 @serializable
 class LineScore(Float32Layer):
-    """Each of the `ShaftLines` over its limit at the nearest healthy speed, in the worst channel."""
+    """Each of the `ShaftLines` over its limit, in the worst channel.
+
+    A limit holds for a span of speeds. Outside all spans the score is 0, since at another speed a line may
+    lie on a resonance or on another tone.
+    """
 
     def build(self, lines_shape: Shape, rpm_shape: Shape | None = None) -> None:
-        self.speeds_rpm = self.add_weight((SPEEDS,), "ones", trainable=False, name="speeds_rpm")
+        self.spans_rpm = self.add_weight((2, SPEEDS), "ones", trainable=False, name="spans_rpm")
         self.limits = self.add_weight((SPEEDS, *lines_shape[1:]), "ones", trainable=False, name="limits")
 
     def call(self, lines: Tensor, rpm: Tensor | None = None) -> Tensor:
-        return self.score(lines, rpm, self.speeds_rpm, self.limits)
+        return self.score(lines, rpm, self.spans_rpm, self.limits)
 
     @staticmethod
-    def score(lines: Tensor, rpm: Tensor | None, speeds_rpm: Tensor, limits: Tensor) -> Tensor:
+    def score(lines: Tensor, rpm: Tensor | None, spans_rpm: Tensor, limits: Tensor) -> Tensor:
         if rpm is None:
             return ops.max(lines / limits[0], axis=1)
-        distance = ops.abs(ops.expand_dims(rpm, 1) - speeds_rpm)
-        nearest = ops.cast(distance <= ops.min(distance, axis=1, keepdims=True), "float32")
-        return ops.max(lines / ops.max(ops.reshape(nearest, (-1, SPEEDS, 1, 1)) * limits, axis=1), axis=1)
+        rpm = ops.reshape(rpm, (-1, 1))
+        inside = ops.cast(ops.logical_and(rpm >= spans_rpm[0], rpm <= spans_rpm[1]), "float32")
+        limit = ops.max(ops.reshape(inside, (-1, SPEEDS, 1, 1)) * limits, axis=1)
+        known = ops.max(inside, axis=1, keepdims=True)
+        return known * ops.max(lines / (limit + ops.expand_dims(1 - known, 2)), axis=1)
 
     def compute_output_shape(self, lines_shape: Shape, rpm_shape: Shape | None = None) -> Shape:
         return lines_shape[0], lines_shape[2]

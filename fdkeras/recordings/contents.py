@@ -1,13 +1,11 @@
 """What a reader finds in a file."""
 
 import math
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
-from typing import IO, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,7 +13,6 @@ from fdkeras.errors import ContentError
 from fdkeras.recordings import limits
 
 SAME_RATE = 1e-3
-_MAX_BYTES_IN_MEMORY = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -101,58 +98,6 @@ class Contents:
         self.channels |= {prefix + name: series for name, series in other.channels.items()}
         self.metadata |= {prefix + name: facts for name, facts in other.metadata.items()}
         self.axes |= {prefix + name for name in other.axes}
-
-
-class Spool:
-    """Gathers columns a block of rows at a time. Past 128 MB they all go to a temporary file."""
-
-    def __init__(self, columns: int) -> None:
-        self._blocks: list[Sequence[Series]] = []
-        self._ends, self._columns, self._bytes = [0], columns, 0
-        self._file: IO[bytes] | None = None
-
-    def __len__(self) -> int:
-        return self._ends[-1]
-
-    def __del__(self) -> None:
-        if self._file:
-            self._file.close()
-
-    def append(self, block: Sequence[np.ndarray]) -> None:
-        self._bytes += sum(column.nbytes for column in block)
-        self._blocks.append(block)
-        if self._bytes > _MAX_BYTES_IN_MEMORY:
-            first = -1 if self._file else 0
-            self._blocks[first:] = [[self._write(each[:]) for each in kept] for kept in self._blocks[first:]]
-        self._ends.append(len(self) + len(block[0]))
-
-    def series(self) -> list[OnDisk]:
-        return [OnDisk(len(self), partial(self._read, column)) for column in range(self._columns)]
-
-    def _read(self, column: int, start: int, stop: int) -> np.ndarray:
-        first, last = np.searchsorted(self._ends, [start, stop - 1], "right") - 1
-        parts = [
-            self._blocks[at][column][max(0, start - self._ends[at]) : stop - self._ends[at]]
-            for at in range(first, last + 1)
-            if start < stop
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0)])
-
-    def _write(self, values: np.ndarray) -> OnDisk:
-        file = self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (It lives as long as we do.)
-        offset, dtype = file.seek(0, 2), values.dtype
-        try:
-            file.write(np.ascontiguousarray(values).data)
-        except OSError as error:
-            raise ContentError(
-                f"it doesn't fit in the temporary folder ({error.strerror}). Set TMPDIR to a larger one."
-            ) from error
-
-        def read(start: int, stop: int) -> np.ndarray:
-            file.seek(offset + start * dtype.itemsize)
-            return np.frombuffer(file.read((stop - start) * dtype.itemsize), dtype)
-
-        return OnDisk(len(values), read)
 
 
 def series_of(array: np.ndarray) -> list[np.ndarray]:

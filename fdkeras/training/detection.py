@@ -121,16 +121,18 @@ def _units(departures: np.ndarray, false_alarm_rate: float, recordings: int) -> 
 def _line_limits(
     lines: np.ndarray, rpm: np.ndarray, owners: np.ndarray, false_alarm_rate: float
 ) -> list[np.ndarray]:
-    """Some of the speeds, and each line's limit at each. Unbalance grows with speed, even when it is fine."""
+    """Spans of speed, and each line's limit in each. Unbalance grows with speed, even when it is fine."""
     speeds = np.quantile(np.unique(rpm), np.linspace(0, 1, SPEEDS), method="nearest")
     nearest = speeds[np.abs(rpm[:, None] - speeds).argmin(axis=1)]
-    z, limits = stats.norm.isf(false_alarm_rate / lines[0].size), []
+    z, spans, limits = stats.norm.isf(false_alarm_rate / lines[0].size), [], []
     for speed in speeds:
-        alike = (nearest == speed) | (np.abs(np.log(rpm / speed)) < SAME_SPEED)
+        own = rpm[nearest == speed]
+        spans.append((own.min() * np.exp(-SAME_SPEED), own.max() * np.exp(SAME_SPEED)))
+        alike = (spans[-1][0] <= rpm) & (rpm <= spans[-1][1])
         recordings, mean = len(set(owners[alike])), lines[alike].mean(axis=0)
         by_spread = mean + z * (1 + recordings**-0.5) * lines[alike].std(axis=0)
         each = (lines[owners == owner] for owner in set(owners[alike]))
         highest = np.max([rows.mean(axis=0) + rows.std(axis=0) for rows in each], axis=0)
         by_drift = _LEAST_LINE_RATIO * np.maximum(highest, mean * _margin(false_alarm_rate, recordings))
         limits.append(np.maximum(by_spread, by_drift))
-    return [speeds, np.array(limits, "f4")]
+    return [np.array(spans, "f4").T, np.array(limits, "f4")]

@@ -191,8 +191,8 @@ def test_small_blocks_and_a_spill_to_disk_change_nothing(tmp_path, monkeypatch, 
     whole = read(tmp_path, text)
     for name, size in {
         "formats.text._BLOCK_BYTES": 3000,
-        "contents._MAX_BYTES_IN_MEMORY": 9000,
-        "timing._BLOCK": 300,
+        "spool._MAX_BYTES_IN_MEMORY": 9000,
+        "clocks._BLOCK": 300,
     }.items():
         monkeypatch.setattr(f"fdkeras.recordings.{name}", size)
     assert read(tmp_path, text).digest == whole.digest
@@ -218,6 +218,7 @@ def test_an_unclosed_quote_swallows_no_rows(tmp_path, first):
         (";Headers, time,acc", "{s},{x}"),
         ("#,time,acc", "{s},{x}"),
         ("state,time,acc", "max load,{s},{x}"),
+        ("time  acc\n----  ---", "{s}  {x}"),
         ("time,acc,temp", "{s},{x}{seldom}"),
     ],
 )
@@ -225,3 +226,13 @@ def test_names_stay_over_their_columns(tmp_path, header, row):
     rows = (row.format(s=at / 8000, x=x, seldom=",21.5" * (at % 100 == 0)) for at, x in enumerate(X))
     found = read(tmp_path, "\n".join([header, *rows, ""]))
     assert (found.channels, found.sample_rate_hz, len(found.samples)) == (("acc",), 8000, len(X))
+
+
+@pytest.mark.parametrize("name", ["Overall", "error", "#acc"])
+def test_a_lone_column_s_name_and_footer_are_no_spoilt_samples(tmp_path, name):
+    assert len(read(tmp_path, "\n".join([name, *map(str, X), "-----", "#END", ""]), 8000).samples) == len(X)
+
+
+def test_a_cut_last_line_does_not_make_two_columns_of_whole_numbers_one(tmp_path):
+    text = "a,b\n" + "".join(f"{at % 7 + 1},{at % 9 + 11}\n" for at in range(60)) + "3"
+    assert read(tmp_path, text, 8000, channel="all").samples.shape == (60, 2)

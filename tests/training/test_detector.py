@@ -126,6 +126,13 @@ def test_a_new_speed_and_a_stopped_machine_are_unfamiliar(detector):
     assert "machine is stopped" in stopped.reason
 
 
+def test_a_shaft_line_is_compared_only_at_a_like_speed(tmp_path):
+    """A tone at 50 Hz is no line of the shaft at 1,200 rpm, and its 2x at 1,500."""
+    noise = [with_line(np.random.default_rng(seed).normal(size=3 * RATE), 50, 0.3) for seed in range(5)]
+    found = trained_on(noise[1:], tmp_path, rpm=1200).predict(noise[0], sample_rate_hz=RATE, rpm=1500)
+    assert (found.label, found.status) == ("healthy", "unfamiliar")
+
+
 def test_no_envelope_line_falls_between_two_looks_at_a_high_speed(tmp_path):
     noise, turns = np.random.default_rng(0).normal(size=(5, 2 * RATE)), np.arange(2 * RATE) / RATE * 200
     predict = partial(trained_on(noise[1:], tmp_path, rpm=12_000).predict, sample_rate_hz=RATE, rpm=12_000)

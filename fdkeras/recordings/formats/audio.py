@@ -9,8 +9,9 @@ import numpy as np
 import soundfile
 
 from fdkeras.errors import ContentError
-from fdkeras.recordings.contents import Contents, Metadata, OnDisk, Rate, Series, Spool
+from fdkeras.recordings.contents import Contents, Metadata, OnDisk, Rate, Series
 from fdkeras.recordings.metadata import moment_in
+from fdkeras.recordings.spool import Spool
 
 _UNKNOWN_LENGTHS = (0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)  # What streaming writers declare.
 _NO_LENGTH = 2**63 - 1

@@ -19,10 +19,11 @@ from pyarrow import csv
 
 from fdkeras.errors import ContentError
 from fdkeras.recordings import timing
-from fdkeras.recordings.contents import Contents, Metadata, OnDisk, Spool
+from fdkeras.recordings.contents import Contents, Metadata, OnDisk
 from fdkeras.recordings.formats import encoding_of, text_layout
 from fdkeras.recordings.formats.text_layout import MIN_ROWS, Layout, kind_of
 from fdkeras.recordings.metadata import search
+from fdkeras.recordings.spool import Spool
 
 HEAD_BYTES = 1 << 18
 _HEAD_LINES, _MAX_LINE = 1000, 100_000

@@ -24,7 +24,9 @@ CLOCK = r"(?P<a>\d+):(?P<b>\d\d?)(?::(?P<c>\d\d?))?(?:[.,:](?P<fraction>\d+))?\s
 _GROUPED = r"\d{1,3}(?:[.,' \xa0\u202f\u2019]\d{3})+(?:[.,]\d*)?"
 _UNSIGNED = rf"({_GROUPED}|([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+\u2212]?[0-9]+)?|nan|inf(inity)?)"
 _NUMBER = re.compile(rf"[-+\u2212]?{_UNSIGNED}|\({_UNSIGNED}\)|{_UNSIGNED}-", re.IGNORECASE)
-_SPOILT = re.compile(r"n/?a|nat|null|none|#\S+|-+|\?+|ove?r\w*|err\w*|[\W\d]*\d\W*|", re.IGNORECASE)
+_SPOILT = re.compile(
+    r"n/?a|nat|null|none|#n/?[av]|#\S+[!?]|--?|\?+|ovf|over(flow|load)?|err(or)?|[\W\d]*\d\W*|", re.IGNORECASE
+)
 _WORDED_NUMBER = re.compile(r"[^:=]*\d[.,]\d+\W?|[a-z]+ -?\d+")
 _CLOCK = re.compile(rf"\[?(\d+[-/.]\w+[-/.]\d+,?[ T_-]+)?{CLOCK}\s*(Z|UTC|[-+]\d\d:?\d*)?\]?")
 _WITHOUT_THOUSANDS = "Save it with decimal points, and without thousands separators."
@@ -113,21 +115,23 @@ def find_layout(lines: list[str]) -> Layout | None:
     # Rows differ mostly in their digits, so each form is looked at once.
     forms = "\n".join(lines).translate(str.maketrans("123456789", "000000000")).split("\n")
     layout = _separated(lines)
-    shape = cache(
-        lambda form: tuple((at, k) for at, k in enumerate(map(kind_of, layout.cells(form))) if k != "empty")
-    )
-    numeric = cache(lambda form: tuple(each for each in shape(form) if each[1] != "text"))
-    filled = [at for at, form in enumerate(forms) if shape(form)]
+
+    @cache
+    def shape(form: str) -> tuple[tuple[int, str], ...]:
+        kinds = enumerate(map(kind_of, layout.cells(form)))
+        return tuple((at, kind) for at, kind in kinds if kind in ("number", "clock"))
+
+    filled = [at for at, form in enumerate(forms) if re.search(r"\w", form)]
     runs = [
         list(run)
-        for key, run in groupby(filled, lambda at: numeric(forms[at]))
+        for key, run in groupby(filled, lambda at: shape(forms[at]))
         if "number" in dict(key).values()
     ]
     if not runs:
         return None
     run = max(reversed(runs), key=len)
     widths = Counter(len(layout.cells(form)) for form in {forms[at] for at in run})
-    layout = replace(layout, kinds=dict(numeric(forms[run[0]])), width=widths.most_common(1)[0][0])
+    layout = replace(layout, kinds=dict(shape(forms[run[0]])), width=widths.most_common(1)[0][0])
     limits.check_channels(layout.width)
 
     fits = cache(lambda form: layout.fits(layout.cells(form)))
@@ -135,18 +139,16 @@ def find_layout(lines: list[str]) -> Layout | None:
     rows = [layout.cells(lines[at]) for at in filled if at >= first and fits(forms[at])][:200]
     above = [lines[at] for at in filled if at < first]
     layout = with_marks(_with_names(layout, above, lines[run[-1]]), rows)
-    heading = list(filter(None, split(above[-1], ","))) if above and layout.separator == "," else []
-    if len(layout.kinds) == 2 * len(heading) > 2 and all(
-        re.fullmatch(r"\d+([eE].*)?", row[at]) for row in rows for at in list(layout.kinds)[1::2]
-    ):
-        raise split_error(*rows[0][:2])
+    heading = _heading(layout, above[-1]) if above else []
+    if layout.separator in ", ":
+        _check_no_value_is_split(layout, rows, len(list(filter(None, heading))))
     sides = (" ".join(cell for at, cell in enumerate(row) if at not in layout.kinds) for row in rows)
     beside = [*above, *_read_downwards(layout, above), *dict.fromkeys(filter(str.strip, sides))]
     return replace(
         layout,
         lines_above=first,
         beside=beside,
-        named=len(_heading(layout, above[-1])) if above and not layout.names[0].isdecimal() else 0,
+        named=0 if layout.names[0].isdecimal() else len(heading),
         quoted='"' in "".join(lines[first:]),
         start=moment_in(lines[first]) if "clock" in layout.kinds.values() else None,
     )
@@ -183,7 +185,8 @@ def _is_one_column(lines: list[str], body: list[str]) -> bool:
     numbers = [line for line in body if _NUMBER.fullmatch(line.strip('"'))]
     if 2 * len(numbers) < len(body):
         return False
-    if len({line.count(",") for line in numbers}) > 1 or any(re.search(r"^-0,|,0\d|\"", n) for n in numbers):
+    mixed = Counter(line.count(",") for line in numbers).most_common()[0][1] < 0.9 * len(numbers)
+    if mixed or any(re.search(r"^-0,|,0\d|\"", n) for n in numbers):
         return True
     first = next(at for at, line in enumerate(lines) if line.endswith(numbers[0]))
     if titles := [line for line in lines[:first] if re.search(r"[^\d\s.,eE+-]", line) and line[0] != "#"]:
@@ -197,10 +200,10 @@ def _first_row(layout: Layout, lines: list[str], above: list[int], fits: list[bo
     for at in reversed(above[:-1]):
         cells = layout.cells(lines[at])
         names = _heading(layout, lines[at - 1]) if at else []
-        under_names = len(names) >= len(layout.kinds) and {kind_of(name) for name in names if name} == {
-            "text"
-        }
+        kinds = {kind_of(name) for name in names if name}
+        under_names = len(names) >= len(layout.kinds) and kinds == {"text"}
         spoilt = layout.is_spoilt(cells, under_names=under_names) and not _are_units(cells)
+        spoilt &= under_names or "number" in kinds | set(map(kind_of, cells))  # Else it is the heading.
         if (fits[at] and (under_names or not any(cells[layout.width :]))) or spoilt:
             first = at
         elif sum(fits[:at]) < MIN_ROWS:
@@ -287,8 +290,6 @@ def with_marks(layout: Layout, rows: list[list[str]]) -> Layout:
         raise ContentError(f"its numbers use one mark for decimals and for thousands. {_WITHOUT_THOUSANDS}")
     if unclear and not decimals | grouping:
         raise ContentError(f"{unclear[0]} could hold a thousands separator or decimals. {_WITHOUT_THOUSANDS}")
-    if layout.separator in ", ":
-        _check_no_value_is_split(layout, rows)
     if len(decimals) > 1:
         return replace(layout, decimal=".")
     if not any(re.search(r"[.,a-zA-Z]", cell) for column in columns for cell in column):
@@ -297,19 +298,18 @@ def with_marks(layout: Layout, rows: list[list[str]]) -> Layout:
     return replace(layout, decimal="," if comma else ".", thousands="." if comma else ",")
 
 
-def _check_no_value_is_split(layout: Layout, rows: list[list[str]]) -> None:
-    """A column of digits with leading zeros, after one of whole numbers without, is the rest of those."""
-    if not rows:
-        return
-    for left, right in pairwise(layout.kinds):
-        pairs = [f"{row[left]} {row[right]}" for row in rows if right == left + 1]
-        whole = all(re.fullmatch(r"[-+]?(0|[1-9]\d*) \d{2,}(\.\d+|[eE][-+]\d+)?", pair) for pair in pairs)
-        if whole and any(" 0" in pair for pair in pairs) and len({pair.split()[0] for pair in pairs}) > 2:
-            raise split_error(*pairs[0].split())
-
-
-def split_error(left: str, right: str) -> ContentError:
-    return ContentError(
-        f"{left} and {right} could be one number that a thousands separator or decimal comma has split. "
-        f"{_WITHOUT_THOUSANDS}"
-    )
+def _check_no_value_is_split(layout: Layout, rows: list[list[str]], names: int) -> None:
+    """Digits after whole numbers are the rest of those, if they have leading zeros or lack a name."""
+    halved = layout.separator == "," and len(layout.kinds) == 2 * names > 2
+    for left in (at for at in layout.kinds if at + 1 in layout.kinds):
+        pairs = [(row[left], row[left + 1]) for row in rows]
+        if all(re.fullmatch(r"[-+]?([.\d]*) \d{2,}(\.\d+|[eE][-+]\d+)?", " ".join(pair)) for pair in pairs):
+            wholes = {whole for whole, _ in pairs}
+            padded = any(rest[0] == "0" for _, rest in pairs) and not any(
+                re.search(r"^0\d|\.", w) for w in wholes
+            )
+            if halved or (padded and len(wholes) > 2):
+                raise ContentError(
+                    f"{' and '.join(pairs[0])} could be one number that a thousands separator or a decimal "
+                    f"comma has split. {_WITHOUT_THOUSANDS}"
+                )
