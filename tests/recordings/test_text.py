@@ -236,3 +236,8 @@ def test_a_lone_column_s_name_and_footer_are_no_spoilt_samples(tmp_path, name):
 def test_a_cut_last_line_does_not_make_two_columns_of_whole_numbers_one(tmp_path):
     text = "a,b\n" + "".join(f"{at % 7 + 1},{at % 9 + 11}\n" for at in range(60)) + "3"
     assert read(tmp_path, text, 8000, channel="all").samples.shape == (60, 2)
+
+
+def test_a_negative_number_after_a_comma_shows_two_columns(tmp_path):
+    text = "".join(f"{125 * at},{(at * 37) % 900 - 100}\n" for at in AT)
+    assert read(tmp_path, "# t [µs],acc\n" + text).sample_rate_hz == 8000
