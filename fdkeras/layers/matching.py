@@ -17,7 +17,7 @@ _COARSE_BANDS = 48
 _SAME_DRIFT_DB, _OTHER_DRIFT_DB, _OTHER_BLUR_BANDS = 1.0, 3.0, 1.5
 _FULLY_TRUSTED_LEAD = 10
 _NOISY_FROM_DB, _NOISY_BY_DB = 3, -5
-_LEAST_LEAD_OVER_NOISE = 15  # In log likelihood. White noise itself gets over 10 about once in 5,000 windows.
+_LEAST_HEARD = 5  # White noise itself gets there in about one of 100,000 windows.
 _NOISE_DISTANCE_DB = 100
 
 
@@ -56,17 +56,21 @@ class SpectrumMatch(Float32Layer):
         scores = -ops.log(1 + (ops.max(likelihood, axis=1, keepdims=True) - likelihood) / _FULLY_TRUSTED_LEAD)
         squares = ops.reshape(self._coarse_squares(log_powers, *_in_noise(powers)), shape)
         distance_db = ops.sqrt(ops.min(squares, axis=3) + 1e-6)
-        distance_db += _NOISE_DISTANCE_DB * self._only_noise(log_powers, powers, likelihood)
+        distance_db += _NOISE_DISTANCE_DB * self._only_noise(log_powers, powers)
         return scores, ops.min(distance_db, axis=2), _noisiness(squares)
 
-    def _only_noise(self, log_powers: Tensor, powers: Tensor, likelihood: Tensor) -> Tensor:
+    def _only_noise(self, log_powers: Tensor, powers: Tensor) -> Tensor:
         """1 for each of (batch, classes, templates) whose shape the window lacks, even faintly. Else 0."""
-        white = np.ones((1, 1, *log_powers.shape[1:]), np.float32)
-        lead = likelihood - self._likelihood(log_powers, 0 * white, white, 0)
+        size = log_powers.shape[1] * log_powers.shape[2]
+        # A matched filter for each template at -10 dB, in standard deviations of its answer to white noise.
+        faint = ops.reshape(centred(ops.log(1 + powers / 10)), (-1, size))
+        faint = faint * ops.rsqrt(ops.sum(faint * faint, axis=1, keepdims=True) + 1e-12)
+        heard = ops.matmul(ops.reshape(log_powers, (-1, size)), ops.transpose(faint))
+        heard = ops.reshape(heard, (-1, self.classes, TEMPLATES)) * (self.bins_per_band - 0.5) ** 0.5
         seen, known = (ops.var(ops.log(coarse(each)), axis=2) for each in (ops.exp(log_powers), powers))
         seen, known = ops.mean(seen, axis=1), ops.reshape(ops.mean(known, axis=1), (self.classes, TEMPLATES))
         flat = ops.cast(4 * ops.reshape(seen, (-1, 1, 1)) < known, "float32")
-        return flat * ops.cast(ops.expand_dims(lead, 2) < _LEAST_LEAD_OVER_NOISE, "float32")
+        return flat * ops.cast(heard < _LEAST_HEARD, "float32")
 
     def _likelihood(self, log_powers: Tensor, signal: Tensor, expected: Tensor, drift_db: float) -> Tensor:
         variance = float(drift_db / DB_PER_LOG) ** 2 * (signal / expected) ** 2 + 1 / self.bins_per_band

@@ -241,3 +241,7 @@ def test_a_cut_last_line_does_not_make_two_columns_of_whole_numbers_one(tmp_path
 def test_a_negative_number_after_a_comma_shows_two_columns(tmp_path):
     text = "".join(f"{125 * at},{(at * 37) % 900 - 100}\n" for at in AT)
     assert read(tmp_path, "# t [µs],acc\n" + text).sample_rate_hz == 8000
+
+
+def test_whole_numbers_with_a_trailing_comma_are_one_column(tmp_path):
+    assert read(tmp_path, "".join(f"{9810 + at % 7},\n" for at in AT), 8000).samples.shape == (len(AT), 1)

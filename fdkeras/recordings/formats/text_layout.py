@@ -182,7 +182,7 @@ def _separated(lines: list[str]) -> Layout:
 
 def _is_one_column(lines: list[str], body: list[str]) -> bool:
     """A line such as 1,25 is one number or two whole ones. Other rows can settle it, and so can a header."""
-    numbers = [line for line in body if _NUMBER.fullmatch(line.strip('"'))]
+    numbers = [line for line in body if _NUMBER.fullmatch(line.strip('"')) and line[-1] != ","]
     if 2 * len(numbers) < len(body) or any(re.fullmatch(r"-?\d+,-\d+", line) for line in body):
         return False
     mixed = Counter(line.count(",") for line in numbers).most_common()[0][1] < 0.9 * len(numbers)
