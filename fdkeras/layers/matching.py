@@ -17,7 +17,7 @@ _COARSE_BANDS = 48
 _SAME_DRIFT_DB, _OTHER_DRIFT_DB, _OTHER_BLUR_BANDS = 1.0, 3.0, 1.5
 _FULLY_TRUSTED_LEAD = 10
 _NOISY_FROM_DB, _NOISY_BY_DB = 3, -5
-_LEAST_HEARD = 5  # White noise itself gets there in about one of 100,000 windows.
+_LEAST_HEARD = 5.5  # Standard deviations. CWRU's faults at -12 dB stay above 6.5.
 _NOISE_DISTANCE_DB = 100
 
 
