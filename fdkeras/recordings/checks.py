@@ -73,5 +73,6 @@ def has_dropout(windows: Any, sample_rate_hz: float, ops: Any = np) -> Any:
     frame = min(max(_DROPOUT_SAMPLES, round(_DROPOUT_S * sample_rate_hz)), length - 1)
     used = (length - 1) // frame * frame
     steps = ops.transpose(ops.abs(windows[:, 1 : used + 1] - windows[:, :used]), (0, 2, 1))
-    motion = ops.mean(ops.reshape(steps, (-1, channels, used // frame, frame)), axis=3)
+    sums = ops.matmul(ops.reshape(steps, (-1, frame)), np.ones((frame, 1), np.float32))  # Faster than a sum.
+    motion = ops.reshape(sums, (-1, channels, used // frame))
     return ops.any(ops.min(motion, axis=2) < _DROPOUT_SHARE * ops.mean(motion, axis=2), axis=1)

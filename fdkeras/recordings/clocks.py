@@ -109,12 +109,17 @@ def _check_no_lasting_jump(times: np.ndarray, at: np.ndarray, start: int, name: 
     least, median = (each[2:] - each[:-2] for each in (lags.min(axis=1), np.median(lags, axis=1)))
     shifts = np.minimum(least, median)
     scatter = 1.5 * np.median(np.abs(shifts - np.median(shifts)))
-    if (jumps := np.flatnonzero(shifts > (1.6 if coarse else 0.6) * size + 6 * scatter)).size:
-        first, last = rows[jumps[0], 0], rows[jumps[0] + 2, -1]
+    limit = (1.6 if coarse else 0.6) * size + 6 * scatter
+    suspects = [(rows[each, 0], rows[each + 2, -1]) for each in np.flatnonzero(shifts > limit)]
+    # A jump near an end leaves too few samples for that, so there the outermost lag must be like others.
+    if lags[-1, -1] > (before := lags[:-1][-12:]).max() + limit + np.ptp(before):
+        suspects.append((rows[-2, -1], rows[-1, -1]))
+    if lags[0, 0] < (after := lags[1:13]).min() - limit - np.ptp(after):
+        suspects.append((rows[0, 0], rows[1, 0]))
+    for first, last in suspects[:1]:
         ticks = at[(first <= at) & (at <= last)]
-        raise _jump(
-            times, ticks[np.argmax(np.diff(times[ticks]) - size * np.diff(ticks)) + 1] - 1, start, name
-        )
+        jump = np.argmax(np.diff(times[ticks]) - size * np.diff(ticks))
+        raise _jump(times, ticks[jump + 1] - 1, start, name)
 
 
 def _fit(at: np.ndarray, elapsed: np.ndarray) -> tuple[float, np.ndarray]:

@@ -147,3 +147,11 @@ def test_stamps_to_the_second_yield_to_a_given_rate_that_agrees(tmp_path):
     lines = stamped(6000).splitlines(keepends=True)
     with pytest.raises(FdkerasError, match="gap"):
         read(tmp_path, b"".join(lines[:3000] + lines[3040:]), sample_rate_hz=400)
+
+
+@pytest.mark.parametrize("at", [20, 2985])
+def test_a_gap_near_an_end_of_a_jittery_clock_is_found(tmp_path, at):
+    rng = np.random.default_rng(0)
+    times = np.delete(np.arange(3010) + rng.uniform(-0.45, 0.45, 3010), np.s_[at : at + 10])
+    with pytest.raises(FdkerasError, match=f"gap after sample {at - 1}"):
+        read(tmp_path, ("ms,x\n" + "".join(f"{time:.3f},{rng.normal():.3f}\n" for time in times)).encode())

@@ -222,3 +222,9 @@ def test_a_rounded_step_yields_to_a_given_rate_that_agrees_with_it(tmp_path):
         5128,
         5128,
     ]
+
+
+def test_an_lvm_file_s_time_may_be_in_milliseconds(tmp_path):
+    writers.lvm(path := tmp_path / "a.lvm", SAMPLES, 8)
+    path.write_text(path.read_text().replace("X_Dimension", "X_Unit_Label\tms\tms\t\nX_Dimension"))
+    assert read(path).sample_rate_hz == 8000

@@ -10,7 +10,7 @@ from fdkeras.recordings.contents import Contents, Metadata, distinct
 from fdkeras.recordings.formats import encoding_of
 from fdkeras.recordings.formats.text import HEAD_BYTES, Table, blocks
 from fdkeras.recordings.formats.text_layout import Layout
-from fdkeras.recordings.metadata import moment_in, search, unit_name
+from fdkeras.recordings.metadata import moment_in, search, seconds_per, unit_name
 
 type Header = dict[str, list[str]]
 
@@ -54,11 +54,17 @@ def read_lvm(path: Path) -> Contents:
         raise ContentError(f"its segments have different channels. {_REMEDY}")
     if len({step for header in headers for step in header.get("Delta_X", []) if step}) > 1:
         raise ContentError(f"its channels or segments have different rates. {_REMEDY}")
-    facts = ("X_Dimension", "X_Unit_Label", "Date", "Time", *["Delta_X"] * (0 not in table.layout.kinds))
-    metadata = search(f"{key}: {first[key][0]}{' s' * (key == 'Delta_X')}" for key in facts if first.get(key))
+    lines = [f"{key}: {first[key][0]}" for key in ("X_Dimension", "Date", "Time") if first.get(key)]
+    if 0 not in table.layout.kinds and first.get("Delta_X"):  # Times are more exact than the rounded step.
+        lines.append(f"Delta_X: {first['Delta_X'][0]} {_time_unit(first)}")
+    metadata = search(lines)
     if metadata.rate:
         _check_segments_join(headers, counts, metadata)
     return table.contents(metadata)
+
+
+def _time_unit(header: Header) -> str:
+    return header.get("X_Unit_Label", [""])[0] or "s"
 
 
 def _layout(header: Header, separator: str) -> Layout:
@@ -71,7 +77,7 @@ def _layout(header: Header, separator: str) -> Layout:
         width=max(names) + 1,
         kinds=dict.fromkeys(names, "number"),
         decimal=header.get("Decimal_Separator", ["."])[0] or ".",
-        names=distinct(name.replace("X_Value", "time (s)") for name in names.values()),
+        names=distinct(name.replace("X_Value", f"time ({_time_unit(header)})") for name in names.values()),
         units=[unit_name(labels[at]) if at < len(labels) and names[at] != "X_Value" else "" for at in names],
     )
 
@@ -83,7 +89,7 @@ def _check_segments_join(headers: list[Header], counts: list[int], metadata: Met
     moments = [moment_in(f"{each['Date'][0]} {each['Time'][0]}") for each in headers]
     starts_s = [
         ((moment - moments[0]).total_seconds() if moment and moments[0] else 0)
-        + float(each["X0"][0].replace(",", "."))
+        + float(each["X0"][0].replace(",", ".")) * (seconds_per(_time_unit(each)) or 1)
         for moment, each in zip(moments, headers, strict=True)
     ]
     for number, (lapse_s, count) in enumerate(zip(np.diff(starts_s), counts, strict=False), start=1):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -68,11 +69,16 @@ def _nearest(place: Place, settings: dict[Place, str], groups: Collection[Place]
             by_likeness[_shared(words, re.split(r"[._]", ".".join(other)))].append(line)
     found = Metadata()
     for _, lines in sorted(by_likeness.items()):
-        facts = search(lines)
+        facts = _search(*lines)
         # Of several rates, nothing says which is whose.
-        rates = {each.hz for line in lines if (each := search([line, f"x unit: {facts.axis_unit}"]).rate)}
+        rates = {each.hz for line in lines if (each := _search(line, f"x unit: {facts.axis_unit}").rate)}
         found |= facts if len(rates) < 2 or same_rate(min(rates), max(rates)) else replace(facts, rate=None)
     return found
+
+
+@lru_cache(maxsize=1 << 14)  # Every series of a file asks about the same settings.
+def _search(*lines: str) -> Metadata:
+    return search(lines)
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
