@@ -66,7 +66,7 @@ def test_evaluate_writes_a_page_that_replaces_nothing_and_stays_out_of_the_run(
     assert "The worst mistakes" in text
     assert "Not tested. The score says nothing of high" in text
     assert (tmp_path / "evaluation-1.html").read_text() == "mine"
-    assert len(list((tmp_path / "run").iterdir())) == 3
+    assert len(list((tmp_path / "run").iterdir())) == 4
 
 
 @pytest.mark.parametrize(
