@@ -1,4 +1,4 @@
-"""How fast text is read beside pyarrow, and how `predict`'s memory grows with a CSV file."""
+"""How fast text is read beside pyarrow."""
 
 import statistics
 import tempfile

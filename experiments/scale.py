@@ -1,4 +1,4 @@
-"""Time and peak memory of whole commands, at a usual size and ten times it. It needs Linux and 5 GB free."""
+"""Time and peak memory of whole commands, at a usual size and a large one. It needs Linux and 5 GB free."""
 
 import os
 import subprocess
